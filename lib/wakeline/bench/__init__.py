@@ -1,0 +1,1 @@
+"""Run scenarios against an agent."""

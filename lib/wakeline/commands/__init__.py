@@ -1,0 +1,1 @@
+"""One module per command: its usage, what it needs, and its work."""

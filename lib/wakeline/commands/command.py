@@ -1,0 +1,104 @@
+"""What every command does: parse its arguments, give up rights, work, and end in one line."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from docopt import DocoptExit, docopt
+
+from wakeline import __version__, output, sandbox
+from wakeline.errors import Failure, NoCheckout, UsageError, describe
+
+Arguments = dict[str, Any]
+
+_GENERAL_OPTIONS = """
+General:
+  -h, --help          Show this help.
+  --version           Show the version.
+"""
+_INTERRUPTED = 130
+
+
+class Command(ABC):
+    """A command. `__init__` checks the arguments and prepares; `run` works inside the sandbox."""
+
+    name: ClassVar[str]
+    usage: ClassVar[str]
+    usage_status: ClassVar[int] = 2
+    # The status so far, which a closed pipe must not turn into another.
+    status = 0
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.arguments = arguments
+
+    @abstractmethod
+    def needs(self) -> sandbox.Needs:
+        """What `run` reads, writes and starts. Without this a command cannot be made."""
+
+    @abstractmethod
+    def run(self) -> int:
+        """Do the job, and return the exit status."""
+
+    @classmethod
+    def main(cls) -> int:
+        output.program = cls.name
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+        try:
+            return cls._start()
+        except UsageError as error:
+            output.warn(f"{error}; see {cls.name} -h")
+            return cls.usage_status
+        except Failure as error:
+            output.warn(str(error))
+            return 3 if isinstance(error, NoCheckout) else 1
+        except OSError as error:
+            output.warn(f"{error.filename or 'output'}: {describe(error)}")
+            _discard_output()
+            return 1
+        except KeyboardInterrupt:
+            return _INTERRUPTED
+
+    @classmethod
+    def _start(cls) -> int:
+        command = None
+        try:
+            if (arguments := cls._parse()) is not None:
+                command = cls(arguments)
+                sandbox.enter(command.needs())
+                command.status = command.run()
+            sys.stdout.flush()
+        except BrokenPipeError:
+            _discard_output()
+        return command.status if command else 0
+
+    @classmethod
+    def _parse(cls) -> Arguments | None:
+        """The arguments, or None if they only asked for the help or the version."""
+        usage = cls.usage + _GENERAL_OPTIONS
+        try:
+            return dict(docopt(usage, version=f"{cls.name} (wakeline) {__version__}"))
+        except DocoptExit as refusal:
+            raise UsageError(_explain(str(refusal))) from None
+        except SystemExit:
+            return None
+
+
+def _explain(refusal: str) -> str:
+    """docopt names what it could not place only as the repr of its own objects."""
+    first_line = refusal.partition("\n")[0]
+    if first_line.startswith("Warning:"):
+        word = re.search(r"""\((?:None, )?(['"])(.*?)\1[,)]""", first_line)
+        return f"unexpected or incomplete argument: {word[2]}" if word else "unexpected argument"
+    return "an argument is missing" if first_line.lower().startswith("usage:") else first_line
+
+
+def _discard_output() -> None:
+    """Python flushes stdout once more as it exits, which would fail again, aloud."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

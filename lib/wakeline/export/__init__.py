@@ -1,0 +1,1 @@
+"""Write sessions in formats that people and other programs read."""

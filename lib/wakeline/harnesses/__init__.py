@@ -1,0 +1,32 @@
+"""Everything that a vendor decides, one folder for each harness or input format.
+
+A folder offers what it has modules for: `logs` (see `harnesses.logs`), `hooks`, `wiring`, `launch`.
+Nothing lists the folders, so a new one needs no change elsewhere. On the hook's path.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+
+_HERE = os.path.dirname(__file__)
+
+
+def offering(part: str) -> list[str]:
+    """The names, such as `claude-code`, of the folders that have the module `part`."""
+    return [
+        folder.replace("_", "-")
+        for folder in sorted(os.listdir(_HERE))
+        if os.path.isfile(os.path.join(_HERE, folder, part + ".py"))
+    ]
+
+
+def load(name: str, part: str) -> ModuleType:
+    """Import one part of one harness, and nothing of the others."""
+    module = f"{__name__}.{name.replace('-', '_')}.{part}"
+    __import__(module)
+    return sys.modules[module]

@@ -1,0 +1,71 @@
+"""What tool calls have in common, whichever harness made them. On the hook's path."""
+
+from __future__ import annotations
+
+try:
+    # hashlib has the same function, but loads OpenSSL first.
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
+
+# Arguments that explain a call or bound its time, and do not change what it does.
+_INCIDENTAL = frozenset(
+    ("description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms")
+)
+_SEARCH_PROGRAMS = frozenset(("ack", "ag", "egrep", "fgrep", "grep", "pgrep", "rg", "zgrep"))
+_MAX_DEPTH = 50
+
+
+def fingerprint(tool: str, arguments: object) -> str:
+    """A digest of what a call does. An option that is off is the same as one that is absent."""
+    if isinstance(arguments, dict):
+        essential = {
+            key: value
+            for key, value in arguments.items()
+            if key not in _INCIDENTAL and value is not None and value is not False
+        }
+        # Where a description is all that a call has, it is what the call does.
+        arguments = essential or arguments
+    return blake2b(ascii((tool, _ordered(arguments, 0))).encode(), digest_size=8).hexdigest()
+
+
+def _ordered(value: object, depth: int) -> object:
+    if not isinstance(value, dict | list):
+        return value
+    if depth > _MAX_DEPTH:
+        return None
+    if isinstance(value, list):
+        return [_ordered(item, depth + 1) for item in value]
+    return tuple((key, _ordered(value[key], depth + 1)) for key in sorted(value))
+
+
+def shell_outcome(command: str | None, exit_code: int, output: str = "") -> str:
+    """`ok` or `error`. A search that found nothing exits 1, and has done its job."""
+    if exit_code == 0:
+        return "ok"
+    if exit_code != 1 or not command:
+        return "error"
+    *earlier, last = _pipelines(command)
+    words = [word for word in last.rpartition("|")[2].split() if "=" not in word]
+    program = words[0].rpartition("/")[2] if words else ""
+    searches = program in _SEARCH_PROGRAMS or words[:2] == ["git", "grep"]
+    # After `&&` the status may be an earlier command's, which would have said why it failed.
+    return "ok" if searches and not (earlier and output.strip()) else "error"
+
+
+def _pipelines(command: str) -> list[str]:
+    """The parts between `&&` of a command's last list, with what is quoted left out."""
+    bare, quote, escaped = [], "", False
+    for character in command.strip().rstrip(";"):
+        if escaped:
+            escaped = False
+        elif character == "\\" and quote != "'":
+            escaped = True
+        elif quote:
+            quote = "" if character == quote else quote
+        elif character in "'\"":
+            quote = character
+        else:
+            bare.append(character)
+    lists = "".join(bare).replace("&&\n", "&&").replace("|\n", "|").replace("||", ";")
+    return lists.replace("\n", ";").rpartition(";")[2].split("&&")

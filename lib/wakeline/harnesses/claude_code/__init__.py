@@ -1,0 +1,3 @@
+"""Claude Code."""
+
+NAME = "claude-code"

@@ -1,0 +1,100 @@
+"""What a harness provides so that its logs can be read: `FORMAT` in its module `logs`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import cache
+from typing import Any, ClassVar, NamedTuple
+
+from wakeline import harnesses
+from wakeline.events import Event
+from wakeline.jsonl import Problems
+
+# A reader may end a session's events with this one, to give the time of its last record.
+# It sets the session's end, and is never shown or stored.
+LAST_RECORD = "log.last_record"
+
+
+class Detail(IntEnum):
+    """How much a command needs. A reader may always give more, and saves time by giving less."""
+
+    USAGE = 1
+    """Requests, totals, prompts, sub-agents, and `tool.pre` of the kinds `edit` and `agent`."""
+    OUTCOMES = 2
+    """Also every call and its outcome, without inputs, outputs and assistant texts."""
+    EVERYTHING = 3
+
+
+class Scope(NamedTuple):
+    """Whose sessions are wanted: those of a checkout or, without one, all."""
+
+    checkout: str | None = None
+    name: str | None = None
+    """The value of `--name`."""
+
+
+class Log(NamedTuple):
+    """The files that are read together: as a rule, one session's with its sub-agents'."""
+
+    format: str
+    files: tuple[str, ...]
+    """Every file that the events depend on, since their times and sizes key the cache."""
+    placed_in_checkout: bool = False
+    """Whether its place says that it is the checkout's. A `cwd` in its records says otherwise..."""
+    place_decides: bool = False
+    """...unless this is set."""
+
+
+class LogFormat(ABC):
+    """One way of keeping logs.
+
+    `homes`, `places` and `beside` run before the sandbox is entered, and state what it lets
+    through: they look at names, never into files. Every command imports every format, so a
+    format imports its reader only inside `read`.
+    """
+
+    name: ClassVar[str]
+
+    def homes(self, checkout: str | None) -> list[str]:
+        """The default roots, whether they exist or not."""
+        return []
+
+    def places(self, root: str) -> list[str] | None:
+        """The log folders and index files of a root; None if it is no root of this harness."""
+        return None
+
+    def find(self, root: str, scope: Scope, problems: Problems) -> Iterable[Log]:
+        """The logs in a root's `places`. Those that cannot be in scope may be left out."""
+        return ()
+
+    def beside(self, path: str) -> list[str]:
+        """What `log_at` and `read` would open besides `path`, if that is a log of this format."""
+        return []
+
+    @abstractmethod
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        """Whether a file that starts with these records, or is this one document, is ours."""
+
+    def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
+        """The log that a recognised file leads."""
+        return Log(self.name, (path,))
+
+    def name_of(self, scope: Scope) -> str | None:
+        """What the harness calls the checkout, if it has a name of its own for it."""
+        return None
+
+    @abstractmethod
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        """The events in order of time, each session's led by a `trace.source`.
+
+        Each request and call comes once, with its final figures, and attributes have the types
+        of `events.TYPES`. Damage goes to `problems`, and costs no more than the record it is in.
+        """
+
+
+@cache
+def formats() -> dict[str, LogFormat]:
+    found = (harnesses.load(name, "logs").FORMAT for name in harnesses.offering("logs"))
+    return {log_format.name: log_format for log_format in found}

@@ -1,0 +1,1 @@
+"""Find the sessions of a checkout, and join their sources."""

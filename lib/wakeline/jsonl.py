@@ -1,0 +1,268 @@
+"""Read and write JSON lines, however the file was saved and whatever is in it."""
+
+from __future__ import annotations
+
+import codecs
+import errno
+import io
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import ujson
+
+from wakeline.errors import Failure, describe
+
+MAX_LINE = 64 << 20
+MAX_DAMAGED_LINES = 100_000
+# A compressed file may unpack to this many bytes, plus so many times its own size.
+UNPACKED_FLOOR, UNPACKED_RATIO = 256 << 20, 200
+COMPRESSED_SUFFIXES = (".gz", ".zst")
+
+_CHUNK = 1 << 20
+_GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
+# What stands in for a line past the limit, so that it is counted as damaged like any other.
+_OVERLONG = b"overlong"
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+_spools: dict[str, IO[bytes]] = {}
+
+
+class Unreadable(Failure):
+    """The rest of a file cannot be read."""
+
+
+class Problems(dict[str, str]):
+    """What was wrong with the input: one message for each path."""
+
+    def unread(self, path: str, cause: BaseException | str) -> None:
+        reason = cause if isinstance(cause, str) else describe(cause)
+        if isinstance(cause, PermissionError) and os.path.islink(path):
+            reason += f" (a link to {os.path.realpath(path)}, outside what this command may read)"
+        self[path] = f"not read: {reason}"
+
+    def damaged(self, path: str, lines: int) -> None:
+        if lines:
+            self[path] = f"skipped {lines} damaged line{'s' if lines > 1 else ''}"
+
+
+class Lines:
+    """The lines of one file, for a reader that says which of them it had to `skip`.
+
+    A file that cannot be opened, or breaks off, ends the iteration and goes to `problems`.
+    """
+
+    def __init__(self, path: str, problems: Problems) -> None:
+        self.path = path
+        self._problems = problems
+        self._skipped = 0
+        self._failure: BaseException | None = None
+
+    def __iter__(self) -> Iterator[bytes]:
+        try:
+            with open_regular(self.path) as file:
+                yield from _split(file)
+        except (OSError, Unreadable) as error:
+            self._failure = error
+            self._report()
+
+    def skip(self, line: bytes = b"?") -> None:
+        """Count a line as damaged, unless it is blank."""
+        if line.strip():
+            self._skipped += 1
+            self._report()
+        if self._skipped >= MAX_DAMAGED_LINES:
+            raise Unreadable(f"gave up after {self._skipped} damaged lines")
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The lines that hold a JSON object."""
+        for line in self:
+            if (record := decode_object(line)) is not None:
+                yield record
+            else:
+                self.skip(line)
+
+    def _report(self) -> None:
+        if self._failure is not None:
+            self._problems.unread(self.path, self._failure)
+        else:
+            self._problems.damaged(self.path, self._skipped)
+
+
+def spool(name: str, stream: IO[bytes]) -> None:
+    """Make a pipe readable more than once, under `name`. Call it before entering the sandbox."""
+    import shutil
+    import tempfile
+
+    _spools[name] = copy = tempfile.TemporaryFile()  # noqa: SIM115 (lives as long as the process)
+    shutil.copyfileobj(stream, copy)
+    copy.flush()
+
+
+def is_spooled(name: str) -> bool:
+    return name in _spools
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.stat(_spools[path].fileno() if path in _spools else path).st_size
+    except OSError:
+        return 0
+
+
+def open_regular(path: str) -> io.BufferedReader:
+    """Open a file for reading, but never wait on a FIFO or a device."""
+    if path in _spools:
+        descriptor = os.dup(_spools[path].fileno())
+        os.lseek(descriptor, 0, os.SEEK_SET)
+    else:
+        descriptor = os.open(path, _READ_FLAGS)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    return io.BufferedReader(io.FileIO(descriptor), 1 << 16)
+
+
+def read_bytes(path: str, limit: int = MAX_LINE) -> bytes:
+    """A whole file as UTF-8, unpacked. Raises OSError or Unreadable."""
+    content = bytearray()
+    with open_regular(path) as file:
+        for chunk in _as_utf8(_unpacked(file)):
+            content += chunk
+            if len(content) > limit:
+                raise Unreadable(f"larger than {limit >> 20} MiB")
+    return bytes(content)
+
+
+def read_document(path: str, problems: Problems) -> Any:
+    """A file that is one JSON value; None, and a problem, if it is not."""
+    try:
+        return decode(read_bytes(path))
+    except (OSError, Unreadable) as error:
+        problems.unread(path, error)
+    except ValueError as error:
+        problems.unread(path, f"not JSON: {error}")
+    return None
+
+
+def decode(text: bytes) -> Any:
+    """One JSON value. A stray byte costs one character, not the record. Raises ValueError."""
+    try:
+        return ujson.loads(text)
+    except ValueError:
+        # Files that were joined with cat can have a byte order mark on any line.
+        return ujson.loads(text.decode("utf-8-sig", "replace"))
+
+
+def decode_object(text: bytes) -> dict[str, Any] | None:
+    try:
+        value = decode(text)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def encode(value: object) -> str:
+    """One line of JSON that is valid UTF-8 and safe to show on a terminal."""
+    try:
+        text = ujson.dumps(value, ensure_ascii=False, escape_forward_slashes=False, allow_nan=False)
+    except OverflowError:
+        return encode(_without_infinities(value))
+    if text.isprintable():
+        return text
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", _SURROGATE.sub("\ufffd", text))
+
+
+def _without_infinities(value: object, depth: int = 0) -> object:
+    if isinstance(value, float):
+        return value if value - value == 0 else None
+    if depth > 200:
+        return None
+    if isinstance(value, dict):
+        return {key: _without_infinities(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_infinities(item, depth + 1) for item in value]
+    return value
+
+
+def _split(file: io.BufferedReader) -> Iterable[bytes]:
+    head = file.peek(4)
+    plain = head[:1] == b"{" and head[1:2] != b"\0"
+    if plain and os.fstat(file.fileno()).st_size <= MAX_LINE:
+        return file
+    return _bounded_lines(_as_utf8(_unpacked(file)))
+
+
+def _bounded_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    unfinished: list[bytes] = []
+    length = 0
+    for chunk in chunks:
+        *whole, rest = chunk.split(b"\n")
+        if whole:
+            fits = length + len(whole[0]) <= MAX_LINE
+            whole[0] = b"".join([*unfinished, whole[0]]) if fits else _OVERLONG
+            unfinished, length = [], 0
+            yield from filter(None, whole)
+        length += len(rest)
+        if length <= MAX_LINE:
+            unfinished.append(rest)
+        else:
+            unfinished.clear()
+    if length:
+        yield b"".join(unfinished) or _OVERLONG
+
+
+def _unpacked(file: io.BufferedReader) -> Iterator[bytes]:
+    head = file.peek(4)
+    if not head.startswith((_GZIP, _ZSTD)):
+        yield from iter(lambda: file.read(_CHUNK), b"")
+        return
+    limit = UNPACKED_FLOOR + UNPACKED_RATIO * os.fstat(file.fileno()).st_size
+    stream, corrupt = _open_gzip(file) if head.startswith(_GZIP) else _open_zstd(file)
+    size = 0
+    try:
+        while chunk := stream.read1(_CHUNK):
+            size += len(chunk)
+            if size > limit:
+                raise Unreadable(f"unpacks to more than {limit >> 20} MiB")
+            yield chunk
+    except (EOFError, corrupt) as error:
+        raise Unreadable(f"broken after {size} unpacked bytes: {error}") from None
+
+
+def _open_gzip(file: IO[bytes]) -> tuple[io.BufferedIOBase, type[Exception]]:
+    import gzip
+    import zlib
+
+    return gzip.GzipFile(fileobj=file), zlib.error
+
+
+def _open_zstd(file: IO[bytes]) -> tuple[io.BufferedIOBase, type[Exception]]:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    return zstd.ZstdFile(file), zstd.ZstdError
+
+
+def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    # Text that people save starts with an ASCII character, so UTF-16 shows a NUL early.
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in first[2:4]:
+        encoding = "utf-16"
+    elif first.startswith((b"{\0", b"\0{")):
+        encoding = "utf-16-le" if first[0] else "utf-16-be"
+    else:
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(encoding)("replace")
+    yield decoder.decode(first).encode()
+    for chunk in chunks:
+        yield decoder.decode(chunk).encode()

@@ -1,0 +1,1 @@
+"""What sessions used and did, in figures."""

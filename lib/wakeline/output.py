@@ -1,0 +1,140 @@
+"""Rows on stdout and diagnostics on stderr, by the rules of wakeline(7)."""
+
+from __future__ import annotations
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from wakeline import jsonl
+from wakeline.errors import UsageError
+
+Cell = str | int | float | bool | None
+
+OPTIONS = """
+Output:
+  --json              One JSON object per row, with every column.
+  --table             Align the columns, as on a terminal.
+  --tsv               Separate the columns with tabs, as in a pipe.
+  --no-header         Leave out the header.
+"""
+
+_CONTROLS = "\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+_UNSAFE_IN_TEXT = re.compile(f"[{_CONTROLS}]")
+_ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
+_PROGRESS_AFTER_S = 0.5
+
+program = "wakeline"
+
+
+def harmless(text: str) -> str:
+    """The text on one line, with nothing in it that a terminal would obey."""
+    return text if text.isprintable() else _UNSAFE_IN_TEXT.sub(_escape, text)
+
+
+def _escape(found: re.Match[str]) -> str:
+    character = found[0]
+    if "\ud800" <= character <= "\udfff":
+        return "\ufffd"
+    return _ESCAPES.get(character) or f"\\u{ord(character):04x}"
+
+
+def excerpt(text: str, length: int) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text.lstrip()[: length * 8].split())
+    return line if len(line) <= length else line[: length - 3] + "..."
+
+
+def warn(message: str) -> None:
+    print(f"{program}: {harmless(message)}", file=sys.stderr, flush=True)
+
+
+class Progress:
+    """A line on a terminal that shows how far a long job is, and goes away after it."""
+
+    def __init__(self, job: str, total: int) -> None:
+        self._job, self._total, self._done = job, total, 0
+        self._due = time.monotonic() + _PROGRESS_AFTER_S if sys.stderr.isatty() else None
+        self._shown = ""
+
+    def advance(self, amount: int) -> None:
+        self._done += amount
+        if self._due is not None and time.monotonic() >= self._due:
+            self._due = time.monotonic() + 0.1
+            self._show(f"{program}: {self._job}: {100 * self._done // max(self._total, 1)}%")
+
+    def close(self) -> None:
+        if self._shown:
+            self._show(" " * len(self._shown))
+
+    def _show(self, line: str) -> None:
+        self._shown = line
+        print(line, end="\r", file=sys.stderr, flush=True)
+
+
+class Printer:
+    """Writes rows in the form that the output options and the terminal ask for."""
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        forms = [form for form in ("json", "table", "tsv") if arguments.get(f"--{form}")]
+        if len(forms) > 1:
+            raise UsageError(f"--{forms[0]} and --{forms[1]} exclude each other")
+        self.form = forms[0] if forms else "table" if sys.stdout.isatty() else "tsv"
+        self._header = not arguments.get("--no-header")
+        self._wide = bool(arguments.get("--wide"))
+
+    def rows(
+        self, columns: Sequence[str], rows: Iterable[Sequence[Cell]], wide: Sequence[str] = ()
+    ) -> None:
+        """Print rows that hold a cell for each of `columns`, then one for each of `wide`."""
+        if self.form == "json":
+            keys = [column.replace("-", "_") for column in (*columns, *wide)]
+            _write(jsonl.encode(dict(zip(keys, row, strict=True))) for row in rows)
+            return
+        shown = [*columns, *wide] if self._wide else list(columns)
+        cells = (row[: len(shown)] for row in rows)
+        if self.form == "table":
+            _write(_aligned(shown, list(cells), header=self._header))
+            return
+        if self._header:
+            _write(["\t".join(shown)])
+        _write("\t".join(map(_field, row)) for row in cells)
+
+    def nothing(self, message: str) -> None:
+        """Say why there are no rows, where no program would take the words for one."""
+        if self.form == "json" or not self._header:
+            print(harmless(message), file=sys.stderr)
+        else:
+            print(harmless(message))
+
+
+def _write(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(line + "\n" for line in lines)
+
+
+def _field(cell: Cell) -> str:
+    if type(cell) is int:
+        return str(cell)
+    if isinstance(cell, str):
+        return harmless(cell.replace("\\", "\\\\"))
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    return "-" if cell is None else f"{cell:.4f}".rstrip("0").rstrip(".")
+
+
+def _aligned(columns: list[str], rows: list[Sequence[Cell]], *, header: bool) -> list[str]:
+    if not rows:
+        return ["  ".join(columns)] if header else []
+
+    from tabulate import tabulate
+
+    sides = [
+        "left" if any(isinstance(cell, str | bool) for cell in column) else "right"
+        for column in zip(*rows, strict=True)
+    ]
+    # As a row, the header gets no padding of its own.
+    lines = ([columns] if header else []) + [[_field(cell) or "-" for cell in row] for row in rows]
+    table = tabulate(lines, tablefmt="plain", disable_numparse=True, colalign=sides)
+    return [line.rstrip() for line in table.split("\n")]

@@ -1,0 +1,1 @@
+"""Judge a session from its events."""

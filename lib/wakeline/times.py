@@ -1,0 +1,42 @@
+"""Times as traces write them: `2026-03-01T09:59:02.120Z`, which sorts as text."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+_parse = datetime.fromisoformat
+# No clock of a log's writer stood at this many seconds, so larger numbers are milliseconds.
+_MILLISECONDS_FROM = 1e11
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+
+
+def normalise(value: object) -> str | None:
+    """The stamp for an ISO time (UTC unless it has an offset) or an epoch time, else None."""
+    try:
+        if type(value) is str:
+            moment = _parse(value)
+            if len(value) == 24 and value[10::13] == "TZ" and value[19] == ".":
+                return value
+            return stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+        if type(value) is int or type(value) is float:
+            seconds = value / 1000 if value > _MILLISECONDS_FROM else value
+            return stamp(datetime.fromtimestamp(seconds, UTC))
+    except (ValueError, OverflowError, OSError):
+        pass
+    return None
+
+
+def epoch(ts: str) -> float:
+    return _parse(ts).timestamp()
+
+
+def seconds_between(earlier: str, later: str) -> float:
+    return (_parse(later) - _parse(earlier)).total_seconds()
+
+
+def to_second(ts: str | None) -> str | None:
+    """The stamp as tables show it."""
+    return ts and ts[:19] + "Z"
