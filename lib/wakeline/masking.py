@@ -1,7 +1,151 @@
-"""Hide secrets in text. On the hook's path."""
+"""Make text fit to keep: hide its secrets, then bound its size. On the hook's path."""
 
 from __future__ import annotations
 
+from wakeline import credentials
+from wakeline.events import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from wakeline.credentials import Spans
+    from wakeline.events import Attrs
+    from wakeline.telemetry import Settings
+
+MASK = "[masked]"
+WITHHELD = "[withheld]"
+MAX_ITEMS = 200
+MAX_DEPTH = 20
+
+# Events are joined and rules are decided by these, and none holds free text.
+_VERBATIM = frozenset(
+    (
+        *("agent_id", "call_id", "request_id", "harness_session", "parent_session", "traceparent"),
+        *("cwd", "fingerprint", "gate", "kind", "model", "outcome", "tool_name", "version"),
+    )
+)
+_LONGEST_VERBATIM = 4096
+_TEXTS = ("text", "input", "output", "message", "payload")
+_ROOM_FOR_NOTICE = 48
+
 
 def mask(text: str) -> str:
-    raise NotImplementedError
+    """The text without the secrets that Wakeline knows by itself."""
+    return _hide(text, credentials.find_all(text))
+
+
+def cut(text: str, limit: int) -> str:
+    """At most `limit` characters: the start, how much was cut, and the end."""
+    if len(text) <= limit:
+        return text
+    half = max(limit - _ROOM_FOR_NOTICE, 0) // 2
+    missing = len(text) - 2 * half
+    return f"{text[:half]}\n[... {missing} characters cut ...]\n{text[half + missing :]}"
+
+
+class Masker:
+    """Masks and cuts as a checkout's settings say. Doing it twice changes nothing more."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def text(self, text: str, limit: int | None = None) -> str:
+        # A mask or a cut gives its neighbours a new context, in which they may look secret.
+        for _ in range(4):
+            spans = (*credentials.find_all(text), *self._own_secrets(text))
+            cleaned = cut(_hide(text, spans), limit or self._settings.max_text)
+            if cleaned == text:
+                break
+            text = cleaned
+        return text
+
+    def attrs(self, attrs: Attrs) -> Attrs:
+        """A cleaned copy of an event's attributes."""
+        if not self._settings.text:
+            attrs = _without_text(attrs)
+        return {key: self._attribute(key, value) for key, value in attrs.items()}
+
+    def events(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Cleaned copies, less the events that are nothing but text where none is kept."""
+        for event in events:
+            if self._settings.text or event.name != "assistant.message":
+                attrs = self.attrs(event.attrs)
+                yield Event(event.ts, event.session, event.source, event.via, event.name, attrs)
+
+    def _attribute(self, key: str, value: object) -> object:
+        if isinstance(value, str):
+            if key in _VERBATIM:
+                return cut(value, _LONGEST_VERBATIM)
+            if key == "command":
+                return self.text(value, self._settings.max_command)
+            if key == "feedback" and value == WITHHELD:
+                return value
+        elif isinstance(value, list):
+            if key == "paths":
+                return [self._path(str(path)) for path in value]
+            if key in ("completeness", "outcomes", "withheld"):
+                return value
+        return self._value(value, MAX_DEPTH)
+
+    def _path(self, path: str) -> str:
+        spans = (*credentials.find_unmistakable(path), *self._own_secrets(path))
+        return cut(_hide(path, spans), _LONGEST_VERBATIM)
+
+    def _value(self, value: object, depth: int) -> object:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, float):
+            return value if value - value == 0 else None
+        if not isinstance(value, dict | list | tuple):
+            return value
+        if not depth:
+            return "[nested too deeply]"
+        kept = len(value) if len(value) <= MAX_ITEMS else MAX_ITEMS - 1
+        notice = [f"[... {len(value) - kept} items cut ...]"] if kept < len(value) else []
+        if not isinstance(value, dict):
+            return [self._value(item, depth - 1) for item in value[:kept]] + notice
+        return {
+            self.text(str(key)): MASK if _is_secret(key, item) else self._value(item, depth - 1)
+            for key, item in list(value.items())[:kept]
+        } | dict.fromkeys(notice)
+
+    def _own_secrets(self, text: str) -> Spans:
+        for pattern in self._settings.patterns:
+            offset = 0
+            for piece in text.split(MASK):
+                for found in pattern.finditer(piece):
+                    if found[0]:
+                        yield offset + found.start(), offset + found.end()
+                offset += len(piece) + len(MASK)
+
+
+def _is_secret(key: object, value: object) -> bool:
+    return isinstance(value, str) and bool(value) and credentials.names_a_secret(str(key))
+
+
+def _without_text(attrs: Attrs) -> Attrs:
+    # A request's `input` and `output` are counts of tokens.
+    kept = {
+        key: value
+        for key, value in attrs.items()
+        if key not in _TEXTS or isinstance(value, int | float)
+    }
+    if "feedback" in kept:
+        kept["feedback"] = WITHHELD
+    if isinstance(claimed := kept.get("completeness"), list | tuple):
+        kept["completeness"] = [name for name in claimed if name != "assistant.message"]
+        kept["withheld"] = ["text", "input", "output"]
+    return kept
+
+
+def _hide(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if MASK.startswith(text[start:end]):  # A mask, or what a cut left of one.
+            continue
+        if start > position or not pieces:
+            pieces += text[position:start], MASK
+        position = max(position, end)
+    return "".join(pieces) + text[position:]

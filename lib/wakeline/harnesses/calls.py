@@ -8,12 +8,86 @@ try:
 except ImportError:
     from hashlib import blake2b
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
 # Arguments that explain a call or bound its time, and do not change what it does.
 _INCIDENTAL = frozenset(
     ("description", "explanation", "justification", "timeout", "timeout_ms", "yield_time_ms")
 )
 _SEARCH_PROGRAMS = frozenset(("ack", "ag", "egrep", "fgrep", "grep", "pgrep", "rg", "zgrep"))
+_PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _MAX_DEPTH = 50
+
+
+def text_in(record: object, *keys: str) -> str | None:
+    """The first of these fields that holds some text."""
+    if isinstance(record, dict):
+        for key in keys:
+            if (value := record.get(key)) and isinstance(value, str):
+                return value
+    return None
+
+
+def describe(
+    name: str,
+    kind: str,
+    arguments: object,
+    *,
+    identity: tuple[str, object] | None = None,
+    command: str | None = None,
+    paths: list[str] | None = None,
+    agent_type: str | None = None,
+    description: str | None = None,
+) -> Attrs:
+    """The attributes of a call, of which each kind takes those that are its own.
+
+    `identity` is the tool and its arguments in the one spelling that hooks and logs share.
+    A shell call is its command, whatever options go with it.
+    """
+    attrs: Attrs = {"tool_name": name, "kind": kind}
+    if kind == "shell":
+        if command:
+            attrs["command"] = command
+    elif kind == "agent":
+        if agent_type:
+            attrs["agent_type"] = agent_type
+        if description:
+            attrs["description"] = description
+    elif paths and kind != "other":
+        attrs["paths"] = paths
+    if arguments is not None:
+        attrs["input"] = arguments
+        if kind != "shell":
+            attrs["fingerprint"] = fingerprint(*(identity or (name, arguments)))
+        elif command:
+            attrs["fingerprint"] = fingerprint(kind, command)
+    return attrs
+
+
+def paths_in(arguments: object, *keys: str) -> list[str]:
+    path = text_in(arguments, *keys)
+    return [path] if path else []
+
+
+def patch_paths(patch: str) -> list[str]:
+    """The files that a patch in the `*** Begin Patch` format touches."""
+    heads = (line for line in patch.split("\n") if line.startswith(_PATCH_HEADS))
+    return list(dict.fromkeys(line.partition(": ")[2].strip() for line in heads))
+
+
+def number_after(lead: str, text: str) -> int | None:
+    """The whole number that follows the last `lead` in the text."""
+    _, found, rest = text.rpartition(lead)
+    rest = rest[:12]
+    digits = rest[: len(rest) - len(rest.removeprefix("-").lstrip("0123456789"))]
+    return int(digits) if found and digits.strip("-") else None
+
+
+def add_exit(attrs: Attrs, exit_code: int, output: str = "") -> None:
+    attrs["exit_code"] = exit_code
+    attrs["outcome"] = shell_outcome(attrs.get("command"), exit_code, output)
 
 
 def fingerprint(tool: str, arguments: object) -> str:

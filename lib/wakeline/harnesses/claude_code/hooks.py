@@ -1,0 +1,155 @@
+"""Claude Code's hook payloads. On the hook's path."""
+
+from __future__ import annotations
+
+import os
+
+from wakeline.events import known
+from wakeline.harnesses.calls import text_in
+from wakeline.harnesses.claude_code import tools
+from wakeline.harnesses.hooks import Delivery
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+# The compaction hooks are left out, since /compact shows the model their command lines.
+# SessionStart reports a compaction too.
+WIRED = (
+    *("SessionStart", "SessionEnd", "InstructionsLoaded", "UserPromptSubmit"),
+    *("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
+    *("SubagentStart", "SubagentStop", "Stop", "StopFailure", "Interrupt"),
+)
+COMPLETENESS = (
+    *("session.start", "session.end", "instructions.loaded", "context.compacted"),
+    *("prompt.submitted", "assistant.message", "turn.end", "error"),
+    *("tool.pre", "permission.requested", "tool.post", "agent.start", "agent.end"),
+)
+OUTCOMES = ("ok", "error", "refused", "interrupted")
+ALSO_RUN_BY = ("copilot-cli", "vscode-chat")
+
+_SESSION = "CLAUDE_CODE_SESSION_ID"
+
+
+def recognises(payload: Attrs) -> bool:
+    if (session := os.environ.get(_SESSION)) and session == payload.get("session_id"):
+        return True
+    transcript = text_in(payload, "transcript_path") or ""
+    foreign = payload.keys() & {"timestamp", "sessionId", "turn_id", "parent_session_id"}
+    named = (text_in(payload, "hook_event_name") or "")[:1].isupper()
+    return named and not foreign and "rollout-" not in transcript
+
+
+def shell_identity() -> Attrs | None:
+    session = os.environ.get(_SESSION)
+    return {"harness_session": session} if session else None
+
+
+def translate(payload: Attrs, event: str | None) -> Delivery:
+    delivery = Delivery(payload, event)
+    text = delivery.text
+    match delivery.event:
+        case "PreToolUse":
+            delivery.add("tool.pre", **_call(payload))
+        case "PermissionRequest":
+            delivery.add("permission.requested", **_call(payload))
+        case "PostToolUse" | "PostToolUseFailure":
+            delivery.add("tool.post", **_finished_call(delivery))
+        case "PostToolBatch":
+            _add_calls_that_never_ran(delivery)
+        case "UserPromptSubmit" if _is_a_persons(delivery):
+            delivery.add("prompt.submitted", text=tools.typed_text(text("prompt") or ""))
+        # Compaction ends a sub-agent that has no type and never started.
+        case "SubagentStart" | "SubagentStop" if payload.get("agent_type") != "":
+            name = "agent.start" if delivery.event == "SubagentStart" else "agent.end"
+            stated = text("agent_type")
+            delivery.add(name, agent_type=stated and tools.agent_type(stated))
+        case _:
+            _add_session_event(delivery)
+    return delivery
+
+
+def _add_session_event(delivery: Delivery) -> None:
+    text = delivery.text
+    match delivery.event, text("source"):
+        case ("SessionStart", "compact") | ("PostCompact", _):
+            delivery.occasion = "compaction"
+            delivery.add("context.compacted", trigger=text("trigger"))
+        case "SessionStart", reason:
+            delivery.add("session.start", reason=reason)
+        case "SessionEnd", _:
+            delivery.add("session.end", reason=text("reason"))
+        case "InstructionsLoaded", _:
+            path = text("file_path")
+            delivery.add("instructions.loaded", paths=path and [path], reason=text("load_reason"))
+        case "Stop", _:
+            delivery.add_turn_end(text("last_assistant_message"))
+        case "StopFailure", _:
+            delivery.add("error", reason=text("error"), message=text("last_assistant_message"))
+            delivery.add("turn.end", reason="error")
+        case "Interrupt", _:
+            refused = text("reason") == "permission_denied"
+            delivery.cut_short = "refused" if refused else "interrupted"
+            delivery.add("turn.end", reason=delivery.cut_short)
+        case _:
+            delivery.add_other()
+
+
+def _is_a_persons(delivery: Delivery) -> bool:
+    prompt = delivery.text("prompt")
+    return not delivery.agent_id and (not prompt or bool(tools.typed_text(prompt)))
+
+
+def _call(fields: Attrs) -> Attrs:
+    name = text_in(fields, "tool_name")
+    kind = tools.KINDS.get(name or "", "other")
+    attrs = known(call_id=text_in(fields, "tool_use_id"), tool_name=name, kind=kind)
+    tools.add_target(attrs, fields.get("tool_input"))
+    tools.add_input(attrs, fields.get("tool_input"))
+    return attrs
+
+
+def _finished_call(delivery: Delivery) -> Attrs:
+    attrs = _call(delivery.payload)
+    response = delivery.payload.get("tool_response")
+    if delivery.event == "PostToolUseFailure":
+        error = delivery.text("error") or ""
+        interrupted = delivery.payload.get("is_interrupt") is True
+        tools.add_failure(attrs, error, "interrupted" if interrupted else None)
+        attrs["output"] = error
+    else:
+        interrupted = isinstance(response, dict) and response.get("interrupted") is True
+        attrs |= known(outcome="interrupted" if interrupted else "ok", output=_output(response))
+    delivery.add_duration(attrs)
+    return attrs
+
+
+def _output(response: object) -> str | None:
+    """The text in a tool's response, of which each tool has a shape of its own."""
+    if isinstance(response, dict):
+        if "stdout" in response or "stderr" in response:
+            streams = text_in(response, "stdout"), text_in(response, "stderr")
+            return "\n".join(filter(None, streams))
+        if "structuredPatch" in response:  # It only repeats the input.
+            return None
+        if isinstance(response.get("content"), list):
+            response = response["content"]
+        else:
+            return text_in(response.get("file") or response, "content", "result", "message")
+    if isinstance(response, list):
+        return "\n".join(filter(None, (text_in(block, "text") for block in response)))
+    return response if isinstance(response, str) else None
+
+
+def _add_calls_that_never_ran(delivery: Delivery) -> None:
+    """No other hook reports a refusal or bad input. A batch has no error flag, only the text."""
+    batch = delivery.payload.get("tool_calls")
+    for fields in batch if isinstance(batch, list) else ():
+        if text := text_in(fields, "tool_response"):
+            call = _call(fields)
+            ended = dict(call)
+            tools.add_failure(ended, text)
+            stopped = ended["outcome"] in ("refused", "interrupted")
+            if stopped or text.startswith("<tool_use_error>"):
+                delivery.add("tool.pre", **call)
+                delivery.add("tool.post", **ended, output=text)

@@ -1,0 +1,3 @@
+"""OpenAI Codex CLI."""
+
+NAME = "codex"

@@ -1,0 +1,84 @@
+"""Codex's hook payloads. On the hook's path."""
+
+from __future__ import annotations
+
+import os
+
+from wakeline.events import known
+from wakeline.harnesses.calls import text_in
+from wakeline.harnesses.codex import tools
+from wakeline.harnesses.hooks import Delivery
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+WIRED = (
+    *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "Interrupt", "PostCompact"),
+    *("PreToolUse", "PermissionRequest", "PostToolUse", "SubagentStart", "SubagentStop"),
+)
+COMPLETENESS = (
+    *("session.start", "session.end", "prompt.submitted", "assistant.message", "turn.end"),
+    *("tool.pre", "permission.requested", "tool.post"),
+    *("agent.start", "agent.end", "context.compacted"),
+)
+# A command's exit code is in no payload, and no hook follows a refusal or a failed patch.
+OUTCOMES = ("ok",)
+ALSO_RUN_BY = ()
+
+_NOT_A_PROMPT = ("<subagent_notification>", "<hook_prompt")
+
+
+def recognises(payload: Attrs) -> bool:
+    return "turn_id" in payload or "rollout-" in (text_in(payload, "transcript_path") or "")
+
+
+def shell_identity() -> Attrs | None:
+    thread = os.environ.get("CODEX_THREAD_ID")
+    if not (session := os.environ.get("CODEX_SESSION_ID") or thread):
+        return None
+    return known(
+        harness_session=session,
+        agent_id=thread if thread != session else None,
+        call_id=os.environ.get("CODEX_TOOL_CALL_ID"),
+    )
+
+
+def translate(payload: Attrs, event: str | None) -> Delivery:
+    delivery = Delivery(payload, event)
+    text = delivery.text
+    automatic = delivery.agent_id or (text("prompt") or "").startswith(_NOT_A_PROMPT)
+    match delivery.event:
+        case "PreToolUse":
+            delivery.add("tool.pre", **_call(delivery))
+        case "PermissionRequest":
+            delivery.add("permission.requested", **_call(delivery))
+        case "PostToolUse":
+            attrs, output = _call(delivery), text("tool_response")
+            # A command's response is its bare output, in which no line is the harness's.
+            if attrs["kind"] != "shell":
+                tools.add_result(attrs, output or "")
+            delivery.add("tool.post", **attrs, output=output)
+        case "UserPromptSubmit" if not automatic:
+            delivery.add("prompt.submitted", text=text("prompt"))
+        case "Stop":
+            delivery.add_turn_end(text("last_assistant_message"))
+        case "Interrupt":
+            delivery.add("turn.end", reason="interrupted")
+        case "SessionStart" if text("source") != "compact":
+            delivery.add("session.start", reason=text("source"))
+        case "SessionEnd":
+            delivery.add("session.end", reason=text("reason"))
+        case "SubagentStart" | "SubagentStop":
+            name = "agent.start" if delivery.event == "SubagentStart" else "agent.end"
+            delivery.add(name, agent_type=text("agent_type"))
+        case "PostCompact":
+            delivery.add("context.compacted", trigger=text("trigger"))
+        case _:
+            delivery.add_other()
+    return delivery
+
+
+def _call(delivery: Delivery) -> Attrs:
+    attrs = tools.call(delivery.text("tool_name") or "", delivery.payload.get("tool_input"))
+    return {"call_id": delivery.text("tool_use_id")} | attrs

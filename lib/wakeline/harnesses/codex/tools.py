@@ -1,0 +1,89 @@
+"""Codex's tools, as its logs and its hooks both show them. On the hook's path."""
+
+from __future__ import annotations
+
+from wakeline.harnesses import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+KINDS = {
+    **dict.fromkeys(("Bash", "exec_command", "local_shell", "shell", "shell_command"), "shell"),
+    **dict.fromkeys(("read_file", "view_image"), "read"),
+    **dict.fromkeys(("grep_files", "list_dir"), "search"),
+    "apply_patch": "edit",
+    "container.exec": "shell",
+    "request_user_input": "ask",
+    "spawn_agent": "agent",
+    "web_search": "web",
+}
+# Hooks join a tool's namespace to its name without a separator.
+_NAMESPACES = ("collaboration", "multi_agent_v1")
+_SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell")
+_REFUSALS = (
+    "blocked by PreToolUse hook",
+    "policy forbids",
+    "approval request failed",
+    "rejected by user",
+)
+_INTERRUPTIONS = ("aborted by user", "aborted")
+_FAILURES = ("apply_patch verification failed", "failed to parse function", "unsupported call")
+_EXIT_LEADS = ("Process exited with code ", "Exit code: ")
+
+
+def call(name: str, arguments: object) -> Attrs:
+    """The attributes of a call. A patch is a bare string in a log, and a `command` in a hook."""
+    tool = next((name.removeprefix(space) for space in _NAMESPACES if name.startswith(space)), name)
+    patch = None
+    if tool == "apply_patch":
+        patch = arguments if isinstance(arguments, str) else _command(arguments)
+    return calls.describe(
+        name,
+        KINDS.get(tool, "other"),
+        arguments,
+        identity=(tool, patch.strip() if patch else arguments),
+        command=_command(arguments),
+        paths=calls.patch_paths(patch or "")
+        or calls.paths_in(arguments, "path", "file_path", "dir_path"),
+        agent_type=calls.text_in(arguments, "agent_type"),
+        description=calls.text_in(arguments, "task_name"),
+    )
+
+
+def _command(arguments: object) -> str | None:
+    words = arguments.get("command") if isinstance(arguments, dict) else None
+    if isinstance(words, list):
+        return command_line([str(word) for word in words])
+    return calls.text_in(arguments, "cmd", "command", "input")
+
+
+def command_line(words: list[str]) -> str:
+    """The script in `bash -lc SCRIPT`; any other argument list as a shell would take it."""
+    if len(words) == 3 and words[1] in ("-c", "-lc", "-Command"):
+        program = words[0].replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
+        if program in _SHELLS:
+            return words[2]
+    import shlex
+
+    return shlex.join(words)
+
+
+def add_result(attrs: Attrs, text: str) -> None:
+    """Add how a call ended, from the text that the model got. A running command has no outcome."""
+    header, framed, output = text.partition("\nOutput:")
+    for lead in _EXIT_LEADS if framed else ():
+        if (exit_code := calls.number_after(lead, header)) is not None:
+            if attrs["kind"] == "shell":
+                calls.add_exit(attrs, exit_code, output)
+            else:
+                attrs["outcome"] = "error" if exit_code else "ok"
+            return
+    if any(sign in header[:2000] for sign in _REFUSALS):
+        attrs["outcome"] = "refused"
+    elif header.rstrip().rpartition("\n")[2].startswith(_INTERRUPTIONS):
+        attrs["outcome"] = "interrupted"
+    elif header.startswith(_FAILURES):
+        attrs["outcome"] = "error"
+    elif attrs["kind"] != "shell":
+        attrs["outcome"] = "ok"

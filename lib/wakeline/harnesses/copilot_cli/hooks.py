@@ -1,0 +1,133 @@
+"""Copilot CLI's hook payloads. On the hook's path."""
+
+from __future__ import annotations
+
+import os
+
+from wakeline import quickjson
+from wakeline.events import known
+from wakeline.harnesses.calls import text_in
+from wakeline.harnesses.copilot_cli import tools
+from wakeline.harnesses.hooks import Delivery
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+# permissionRequest is left out: it fires for calls that nobody is asked about, and any
+# fault in its hook denies the call.
+WIRED = (
+    *("sessionStart", "sessionEnd", "userPromptSubmitted", "agentStop", "errorOccurred"),
+    *("preToolUse", "postToolUse", "postToolUseFailure"),
+    *("subagentStart", "subagentStop", "preCompact"),
+)
+COMPLETENESS = (
+    *("session.start", "session.end", "prompt.submitted", "turn.end", "error"),
+    *("tool.pre", "tool.post", "agent.start", "agent.end", "context.compacted"),
+)
+OUTCOMES = ("ok", "error")
+ALSO_RUN_BY = ("vscode-chat",)
+
+# The PascalCase dialect capitalises the camelCase names, but for these.
+_RENAMED = {"Stop": "agentStop", "UserPromptSubmit": "userPromptSubmitted"}
+# A camelCase payload names no event. These fields betray it, the first one that is there.
+_TELLTALES = (
+    ("toolResult", "postToolUse"),
+    ("errorContext", "errorOccurred"),
+    ("error", "postToolUseFailure"),
+    ("toolArgs", "preToolUse"),
+    ("transformedPrompt", "userPromptTransformed"),
+    ("prompt", "userPromptSubmitted"),
+)
+_RESULT_TYPES = {"denied": "refused", "rejected": "refused", "timeout": "interrupted"}
+
+
+def recognises(payload: Attrs) -> bool:
+    """By the payload, since an agent that is started from Copilot's shell inherits its variables."""
+    if "sessionId" in payload and "session_id" not in payload and "hookEventName" not in payload:
+        return True
+    if "timestamp" not in payload or "tool_use_id" in payload:
+        return False
+    if transcript := text_in(payload, "transcript_path"):
+        return transcript.endswith("events.jsonl")
+    return "COPILOT_CLI" in os.environ or "VSCODE_PID" not in os.environ
+
+
+def shell_identity() -> Attrs | None:
+    session = os.environ.get("COPILOT_AGENT_SESSION_ID")
+    return {"harness_session": session} if session else None
+
+
+def translate(payload: Attrs, event: str | None) -> Delivery:
+    delivery = Delivery(payload, event)
+    text = delivery.text
+    stated = delivery.event or text("hookName") or _guess_event(payload)
+    delivery.event = _RENAMED.get(stated, stated[:1].lower() + stated[1:])
+    delivery.route += os.environ.get("COPILOT_HOOK_DIR", "")
+    delivery.source_attrs = known(
+        version=os.environ.get("COPILOT_CLI_BINARY_VERSION"),
+        traceparent=text("traceparent") or os.environ.get("COPILOT_TRACEPARENT"),
+    )
+    if delivery.agent_id and (parent := text("parentAgentId", "parent_agent_id")):
+        delivery.session, delivery.agent_is_a_session = parent, True
+    match delivery.event:
+        case "preToolUse":
+            delivery.add("tool.pre", **_call(delivery))
+        case "permissionRequest":
+            delivery.add("permission.requested", **_call(delivery))
+        case "postToolUse" | "postToolUseFailure":
+            delivery.add("tool.post", **_finished_call(delivery))
+        case "userPromptSubmitted" if _is_a_persons(delivery):
+            delivery.add("prompt.submitted", text=text("prompt"))
+        case _:
+            _add_session_event(delivery)
+    return delivery
+
+
+def _add_session_event(delivery: Delivery) -> None:
+    text = delivery.text
+    match delivery.event:
+        case "sessionStart":
+            delivery.add("session.start", reason=text("source"))
+        case "sessionEnd":
+            delivery.add("session.end", reason=text("reason"))
+        case "agentStop":
+            delivery.add("turn.end", reason=text("stopReason", "stop_reason"))
+        case "subagentStart" | "subagentStop":
+            name = "agent.start" if delivery.event == "subagentStart" else "agent.end"
+            delivery.add(name, agent_type=text("agentType", "agent_type", "agentName"))
+        case "preCompact":
+            delivery.add("context.compacted", trigger=text("trigger"))
+        case "errorOccurred":
+            message = text("error") or text_in(delivery.payload.get("error"), "message")
+            delivery.add("error", reason=text("errorContext", "error_context"), message=message)
+        case _:
+            delivery.add_other()
+
+
+def _guess_event(payload: Attrs) -> str:
+    return next((event for field, event in _TELLTALES if field in payload), "")
+
+
+def _is_a_persons(delivery: Delivery) -> bool:
+    prompt = delivery.text("prompt")
+    return not delivery.agent_id and (not prompt or bool(tools.typed_text(prompt)))
+
+
+def _call(delivery: Delivery) -> Attrs:
+    payload = delivery.payload
+    arguments = payload.get("toolArgs", payload.get("tool_input", payload.get("toolInput")))
+    # Earlier versions send the arguments as JSON inside a string.
+    if isinstance(arguments, str) and arguments.startswith("{"):
+        arguments = quickjson.decode_object(arguments) or arguments
+    return tools.call(delivery.text("toolName", "tool_name") or "", arguments)
+
+
+def _finished_call(delivery: Delivery) -> Attrs:
+    attrs = _call(delivery)
+    result = delivery.payload.get("toolResult", delivery.payload.get("tool_result"))
+    output = delivery.text("error") or text_in(result, "textResultForLlm", "text_result_for_llm")
+    result_type = text_in(result, "resultType", "result_type") or "success"
+    failed = delivery.event == "postToolUseFailure" or result_type != "success"
+    tools.add_result(attrs, output or "", failed=failed)
+    return attrs | known(outcome=_RESULT_TYPES.get(result_type), output=output)

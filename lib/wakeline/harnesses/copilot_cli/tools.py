@@ -1,0 +1,72 @@
+"""Copilot CLI's tools, as its logs and its hooks both show them. On the hook's path."""
+
+from __future__ import annotations
+
+from wakeline.harnesses import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+KINDS = {
+    **dict.fromkeys(("bash", "local_shell", "powershell"), "shell"),
+    **dict.fromkeys(("apply_patch", "create", "edit", "str_replace", "str_replace_editor"), "edit"),
+    **dict.fromkeys(("glob", "grep", "rg"), "search"),
+    **dict.fromkeys(("web_fetch", "web_search"), "web"),
+    **dict.fromkeys(("ask_user", "exit_plan_mode"), "ask"),
+    "task": "agent",
+    "view": "read",
+}
+# The PascalCase hook dialect renames tools, and gives some of them one name.
+_SAME_TOOL = {
+    "Agent": "task",
+    "AskUserQuestion": "ask_user",
+    "Bash": "bash",
+    "Edit": "edit",
+    "Glob": "glob",
+    "Grep": "grep",
+    "Read": "view",
+    "WebFetch": "web_fetch",
+    "WebSearch": "web_search",
+    "Write": "create",
+    "apply_patch": "edit",
+    "rg": "grep",
+}
+_REFUSALS = ("Denied by ", "Permission denied and ", "Permission denied by ", "The user rejected")
+_NOT_A_PROMPT = ("<system_notification>", "<system-notification>")
+
+
+def call(name: str, arguments: object) -> Attrs:
+    """The attributes of a call, from a log or from either dialect of the hooks."""
+    tool = _SAME_TOOL.get(name, name)
+    kind = KINDS.get(tool, "other")
+    if tool == "str_replace_editor" and calls.text_in(arguments, "command") == "view":
+        kind = "read"
+    patch = arguments if isinstance(arguments, str) else calls.text_in(arguments, "input", "patch")
+    return calls.describe(
+        name,
+        kind,
+        arguments,
+        identity=(tool, arguments),
+        command=calls.text_in(arguments, "command"),
+        paths=calls.paths_in(arguments, "path", "file_path") or calls.patch_paths(patch or ""),
+        agent_type=calls.text_in(arguments, "agent_type"),
+        description=calls.text_in(arguments, "description"),
+    )
+
+
+def add_result(attrs: Attrs, text: str, *, failed: bool = False) -> None:
+    """Add how a call ended. A shell's status is only in the last line of its text."""
+    output, _, last_line = text.rstrip().rpartition("\n")
+    exit_code = calls.number_after(" with exit code ", last_line)
+    if attrs["kind"] == "shell" and exit_code is not None and last_line.startswith("<"):
+        calls.add_exit(attrs, exit_code, output)
+    elif failed:
+        attrs["outcome"] = "refused" if text.startswith(_REFUSALS) else "error"
+    else:
+        attrs["outcome"] = "ok"
+
+
+def typed_text(text: str) -> str:
+    """What the person wrote in a text under their role; "" if the harness wrote it."""
+    return "" if text.lstrip().startswith(_NOT_A_PROMPT) else text

@@ -1,0 +1,3 @@
+"""Gemini CLI."""
+
+NAME = "gemini-cli"

@@ -1,0 +1,70 @@
+"""Gemini CLI's tools, as its logs and its hooks both show them. On the hook's path."""
+
+from __future__ import annotations
+
+from wakeline.harnesses import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+KINDS = {
+    **dict.fromkeys(("read_file", "read_many_files"), "read"),
+    **dict.fromkeys(("replace", "write_file"), "edit"),
+    **dict.fromkeys(("glob", "grep_search", "list_directory", "search_file_content"), "search"),
+    **dict.fromkeys(("codebase_investigator", "delegate_to_agent", "invoke_agent"), "agent"),
+    **dict.fromkeys(("google_web_search", "web_fetch"), "web"),
+    **dict.fromkeys(("ask_user", "enter_plan_mode", "exit_plan_mode"), "ask"),
+    "run_shell_command": "shell",
+}
+_REFUSALS = ("Tool execution blocked:", "Tool execution denied", "Tool execution for ")
+_CANCELLED = ("Command was cancelled", "Command was automatically cancelled", "[Operation Cancel")
+_TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted")
+
+
+def call(name: str, arguments: object) -> Attrs:
+    return calls.describe(
+        name,
+        KINDS.get(name, "other"),
+        arguments,
+        command=calls.text_in(arguments, "command"),
+        paths=calls.paths_in(arguments, "file_path", "absolute_path", "dir_path", "path"),
+        agent_type=calls.text_in(arguments, "agent_name"),
+    )
+
+
+def text_of(content: object) -> str:
+    """The text of a content, which is a string, a part or a list of them."""
+    parts = content if isinstance(content, list) else [content]
+    return "".join(p if isinstance(p, str) else calls.text_in(p, "text") or "" for p in parts)
+
+
+def add_result(attrs: Attrs, text: str, *, failed: bool = False) -> None:
+    """Add how a call ended. A command's status is a line after its output, absent for 0."""
+    text = text.removeprefix("<untrusted_context>\n")
+    if failed and "User denied execution" in text[:200]:
+        attrs["outcome"] = "refused"
+    elif (failed or attrs["kind"] == "shell") and text.startswith(_CANCELLED):
+        attrs["outcome"] = "interrupted"
+    elif failed:
+        attrs["outcome"] = "refused" if text.startswith(_REFUSALS) else "error"
+    elif attrs["kind"] == "shell":
+        _add_status(attrs, text)
+    else:
+        attrs["outcome"] = "ok"
+
+
+def _add_status(attrs: Attrs, text: str) -> None:
+    lines = text.rstrip().rsplit("\n", len(_TRAILERS))
+    trailer = ""
+    while lines and lines[-1].startswith(_TRAILERS):
+        trailer += lines.pop() + "\n"
+    output = "\n".join(lines).removeprefix("Output: ").removeprefix("(empty)")
+    if (exit_code := calls.number_after("Exit Code: ", trailer)) is not None:
+        calls.add_exit(attrs, exit_code, output)
+    elif calls.number_after("Signal: ", trailer):
+        attrs["outcome"] = "interrupted"
+    elif text.startswith("Output: "):
+        calls.add_exit(attrs, 0)
+    else:  # It went on in the background.
+        attrs["outcome"] = "ok"

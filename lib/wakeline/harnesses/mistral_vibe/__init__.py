@@ -1,0 +1,3 @@
+"""Mistral Vibe."""
+
+NAME = "mistral-vibe"

@@ -1,0 +1,87 @@
+"""Mistral Vibe's tools, as its logs and its hooks both show them. On the hook's path."""
+
+from __future__ import annotations
+
+from wakeline.harnesses import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+# Version 3 qualifies its names, as in `file_system.bash`; these are the last parts.
+KINDS = {
+    **dict.fromkeys(("bash", "git_bash", "powershell", "process.start"), "shell"),
+    **dict.fromkeys(("read", "read_file"), "read"),
+    **dict.fromkeys(("edit", "search_replace", "write_file"), "edit"),
+    **dict.fromkeys(("glob", "grep"), "search"),
+    **dict.fromkeys(("agents.spawn", "subagent.spawn", "task"), "agent"),
+    **dict.fromkeys(("web_fetch", "web_search"), "web"),
+    **dict.fromkeys(("ask_user_question", "exit_plan_mode"), "ask"),
+}
+# Hooks and logs name some arguments differently.
+_SAME_ARGUMENT = {
+    "file_path": "path",
+    "message": "task",
+    "new_str": "new_string",
+    "old_str": "old_string",
+}
+# Hooks show defaults, and what the runtime added, beside what the model wrote.
+_FILLED_IN = (("limit", 2000), ("offset", 0), ("agent", "generic"))
+_REFUSALS = ("Command denied:", "Tool execution denied", "Tool execution not permitted")
+_INTERRUPTIONS = ("<user_cancellation>", "Tool execution interrupted")
+
+
+def call(name: str, arguments: object) -> Attrs:
+    """The attributes of a call, under its qualified name or its bare one."""
+    tool = name if name in KINDS else name.rpartition(".")[2]
+    kind = KINDS.get(tool, "other")
+    essence = _essence(arguments) if isinstance(arguments, dict) else arguments
+    if kind == "agent":
+        essence = calls.text_in(essence, "task") or essence
+    return calls.describe(
+        name,
+        kind,
+        arguments,
+        identity=(kind if kind == "agent" else tool.replace("search_replace", "edit"), essence),
+        command=calls.text_in(arguments, "command"),
+        paths=calls.paths_in(arguments, "file_path", "path"),
+        agent_type=calls.text_in(arguments, "agent"),
+        description=calls.text_in(arguments, "name"),
+    )
+
+
+def _essence(arguments: Attrs) -> Attrs:
+    edits = arguments.get("content")
+    if isinstance(edits, list) and len(edits) == 1 and isinstance(edits[0], dict):
+        arguments = arguments | edits[0] | {"content": None}
+    return {
+        _SAME_ARGUMENT.get(key, key): value
+        for key, value in arguments.items()
+        if (key, value) not in _FILLED_IN and key != "deadline_unix_ms"
+    }
+
+
+def add_success(attrs: Attrs, output: object) -> None:
+    """Add how a call ended that Vibe calls a success, from its structured output."""
+    fields = output if isinstance(output, dict) and attrs["kind"] == "shell" else {}
+    exit_code = fields.get("returncode", fields.get("exit_code"))
+    if fields.get("timed_out"):
+        attrs["outcome"] = "interrupted"
+    elif type(exit_code) is int:
+        calls.add_exit(attrs, exit_code, calls.text_in(fields, "stderr", "stdout") or "")
+    else:
+        attrs["outcome"] = "ok"
+
+
+def add_failure(attrs: Attrs, text: str) -> None:
+    """Add how a failed call ended, from its error text."""
+    text = text.removeprefix("<tool_error>").removesuffix("</tool_error>")
+    status, _, output = text.partition("\nReturn code: ")[2].partition("\n")
+    if text.startswith(_REFUSALS):
+        attrs["outcome"] = "refused"
+    elif text.startswith(_INTERRUPTIONS) or "Command timed out after" in text[:80]:
+        attrs["outcome"] = "interrupted"
+    elif attrs["kind"] == "shell" and (exit_code := calls.number_after("=", f"={status}")):
+        calls.add_exit(attrs, exit_code, output)
+    else:
+        attrs["outcome"] = "error"

@@ -1,0 +1,3 @@
+"""Copilot Chat in VS Code."""
+
+NAME = "vscode-chat"

@@ -1,0 +1,70 @@
+"""VS Code Chat's hook payloads. On the hook's path."""
+
+from __future__ import annotations
+
+from wakeline.harnesses.hooks import Delivery
+from wakeline.harnesses.vscode_chat import tools
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+WIRED = (
+    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
+    *("PreCompact", "SubagentStart", "SubagentStop", "Stop"),
+)
+COMPLETENESS = (
+    *("session.start", "prompt.submitted", "turn.end", "context.compacted"),
+    *("tool.pre", "tool.post", "agent.start", "agent.end"),
+)
+OUTCOMES = ("ok",)
+# It has no hook file of its own, but runs those of Copilot CLI and Claude Code.
+ALSO_RUN_BY = ()
+
+
+def recognises(payload: Attrs) -> bool:
+    """Ask Copilot CLI first: its payloads are these, less a call's id and the transcript."""
+    return "timestamp" in payload and _event(payload) in WIRED
+
+
+def shell_identity() -> Attrs | None:
+    return None
+
+
+def translate(payload: Attrs, event: str | None) -> Delivery:
+    delivery = Delivery(payload, event)
+    text = delivery.text
+    delivery.event = text("hookEventName") or delivery.event
+    match delivery.event:
+        case "PreToolUse" | "PostToolUse":
+            _add_call(delivery)
+        case "UserPromptSubmit" if not delivery.agent_id:
+            delivery.add("prompt.submitted", text=text("prompt"))
+        case "SessionStart":
+            delivery.add("session.start", reason=text("source"))
+        case "Stop":
+            delivery.add("turn.end")
+        case "PreCompact":
+            delivery.add("context.compacted", trigger=text("trigger"))
+        case "SubagentStart":
+            delivery.add("agent.start", agent_type=text("agent_type"))
+        case "SubagentStop":
+            delivery.add("agent.end", agent_type=text("agent_type"))
+        case _:
+            delivery.add_other()
+    return delivery
+
+
+def _event(payload: Attrs) -> object:
+    return payload.get("hook_event_name", payload.get("hookEventName"))
+
+
+def _add_call(delivery: Delivery) -> None:
+    attrs = tools.call(delivery.text("tool_name") or "", delivery.payload.get("tool_input"))
+    attrs["call_id"] = delivery.text("tool_use_id")
+    if delivery.event == "PreToolUse":
+        delivery.add("tool.pre", **attrs)
+    else:
+        output = delivery.text("tool_response")
+        tools.add_result(attrs, output or "")
+        delivery.add("tool.post", **attrs, output=output)
