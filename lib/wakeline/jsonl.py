@@ -26,6 +26,7 @@ _CHUNK = 1 << 20
 _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
 # What stands in for a line past the limit, so that it is counted as damaged like any other.
 _OVERLONG = b"overlong"
+_UNREAD = "not read: "
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -44,7 +45,7 @@ class Problems(dict[str, str]):
         reason = cause if isinstance(cause, str) else describe(cause)
         if isinstance(cause, PermissionError) and os.path.islink(path):
             reason += f" (a link to {os.path.realpath(path)}, outside what this command may read)"
-        self[path] = f"not read: {reason}"
+        self[path] = _UNREAD + reason
 
     def damaged(self, path: str, lines: int) -> None:
         if lines:
@@ -104,8 +105,12 @@ def spool(name: str, stream: IO[bytes]) -> None:
     copy.flush()
 
 
-def is_spooled(name: str) -> bool:
-    return name in _spools
+def has_spools() -> bool:
+    return bool(_spools)
+
+
+def is_unread(problem: str) -> bool:
+    return problem.startswith(_UNREAD)
 
 
 def size_of(path: str) -> int:
@@ -117,6 +122,10 @@ def size_of(path: str) -> int:
 
 def open_regular(path: str) -> io.BufferedReader:
     """Open a file for reading, but never wait on a FIFO or a device."""
+    return io.BufferedReader(io.FileIO(_open_descriptor(path)), 1 << 16)
+
+
+def _open_descriptor(path: str) -> int:
     if path in _spools:
         descriptor = os.dup(_spools[path].fileno())
         os.lseek(descriptor, 0, os.SEEK_SET)
@@ -125,7 +134,16 @@ def open_regular(path: str) -> io.BufferedReader:
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "Not a regular file", path)
-    return io.BufferedReader(io.FileIO(descriptor), 1 << 16)
+    return descriptor
+
+
+def read_head(path: str, size: int) -> bytes:
+    """The first bytes of a file as they are, for a quick look at thousands of files."""
+    descriptor = _open_descriptor(path)
+    try:
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
 
 
 def read_bytes(path: str, limit: int = MAX_LINE) -> bytes:

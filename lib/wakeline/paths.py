@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 
 
@@ -31,3 +32,13 @@ def relative_to(path: str, folder: str) -> str | None:
 
 def is_inside(path: str, folder: str) -> bool:
     return relative_to(path, folder) is not None
+
+
+def leads_inside(path: str, real_folder: str) -> bool:
+    """Like `is_inside`, but also through the links that exist on this machine."""
+    if is_inside(path, real_folder):
+        return True
+    try:
+        return os.path.isabs(path) and is_inside(os.path.realpath(path), real_folder)
+    except (OSError, ValueError):
+        return False

@@ -33,8 +33,8 @@ class Command(ABC):
     # The status so far, which a closed pipe must not turn into another.
     status = 0
 
-    def __init__(self, arguments: Arguments) -> None:
-        self.arguments = arguments
+    @abstractmethod
+    def __init__(self, arguments: Arguments) -> None: ...
 
     @abstractmethod
     def needs(self) -> sandbox.Needs:

@@ -1,4 +1,4 @@
-"""What a harness provides so that its logs can be read: `FORMAT` in its module `logs`."""
+"""What a harness provides so that its logs can be read: `FORMATS` in its module `logs`."""
 
 from __future__ import annotations
 
@@ -56,6 +56,8 @@ class LogFormat(ABC):
     """
 
     name: ClassVar[str]
+    harness: ClassVar[str | None] = None
+    """The `source` of all its events, if that is always the same."""
 
     def homes(self, checkout: str | None) -> list[str]:
         """The default roots, whether they exist or not."""
@@ -90,11 +92,11 @@ class LogFormat(ABC):
         """The events in order of time, each session's led by a `trace.source`.
 
         Each request and call comes once, with its final figures, and attributes have the types
-        of `events.TYPES`. Damage goes to `problems`, and costs no more than the record it is in.
+        that `harnesses.shapes` checks. Damage goes to `problems`, and costs only its own record.
         """
 
 
 @cache
 def formats() -> dict[str, LogFormat]:
-    found = (harnesses.load(name, "logs").FORMAT for name in harnesses.offering("logs"))
-    return {log_format.name: log_format for log_format in found}
+    modules = (harnesses.load(name, "logs") for name in harnesses.offering("logs"))
+    return {each.name: each for module in modules for each in module.FORMATS}

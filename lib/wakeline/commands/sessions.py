@@ -1,0 +1,62 @@
+"""sessions(1)."""
+
+from __future__ import annotations
+
+from wakeline import output, times
+from wakeline.commands import selection
+from wakeline.commands.command import Arguments, Command
+from wakeline.history.survey import Session
+from wakeline.measure.activity import Activity
+from wakeline.sandbox import Needs
+
+USAGE = f"""List the agent sessions of this checkout.
+
+Usage: sessions [options] [--root DIR]...
+
+Options:
+  --wide              Add each session's parent and directory.
+{selection.OPTIONS}{output.OPTIONS}"""
+
+COLUMNS = "session harness start end prompts calls errors refused sources title"
+WIDE = "parent cwd"
+
+
+class Sessions(Command):
+    name = "sessions"
+    usage = USAGE
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.printer = output.Printer(arguments)
+        self.selection = selection.Selection(arguments)
+
+    def needs(self) -> Needs:
+        return self.selection.needs
+
+    def run(self) -> int:
+        sessions = self.selection.sessions(Activity())
+        self.status = self.selection.report()
+        if sessions:
+            self.printer.rows(COLUMNS.split(), map(_row, sessions), WIDE.split())
+            self.selection.note_lifetime(sessions)
+        else:
+            self.printer.nothing(self.selection.no_session())
+        return self.status
+
+
+def _row(session: Session) -> tuple[output.Cell, ...]:
+    *counts, title = session.result
+    span = times.to_second(session.start), times.to_second(session.end)
+    sources = ",".join(session.sources)
+    return (
+        session.id,
+        session.harness,
+        *span,
+        *counts,
+        sources,
+        title,
+        session.parent,
+        session.cwd,
+    )
+
+
+main = Sessions.main

@@ -1,0 +1,122 @@
+"""Where Claude Code keeps its transcripts, and which files make up one session's."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from wakeline.events import Event
+from wakeline.harnesses import walking
+from wakeline.harnesses.claude_code import NAME, folders
+from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
+from wakeline.jsonl import Problems
+
+_HOME_MARKERS = (".claude.json", ".credentials.json", "shell-snapshots")
+_RECORD_TYPES = ("summary", "file-history-snapshot", "queue-operation", "last-prompt")
+
+
+class Transcripts(LogFormat):
+    name = harness = NAME
+
+    def homes(self, checkout: str | None) -> list[str]:
+        default = os.path.join(os.path.expanduser("~"), ".claude")
+        return [os.environ.get("CLAUDE_CONFIG_DIR") or default]
+
+    def places(self, root: str) -> list[str] | None:
+        if os.path.basename(root) == "projects":
+            return [root]
+        projects = os.path.join(root, "projects")
+        markers = (projects, *(os.path.join(root, marker) for marker in _HOME_MARKERS))
+        return [projects] if any(map(os.path.lexists, markers)) else None
+
+    def name_of(self, scope: Scope) -> str | None:
+        return folders.wanted_name(scope)
+
+    def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+        name = folders.wanted_name(scope)
+        for projects in self.places(root) or ():
+            for folder in walking.entries(projects, problems):
+                named = name is not None and folders.is_named_after(folder.name, name)
+                if named or _may_be_in_scope(folder, scope, name):
+                    for files in _sessions_in(folder.path, problems):
+                        yield Log(NAME, tuple(files), named, scope.name is not None)
+
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        return any(map(_is_transcript_record, records))
+
+    def beside(self, path: str) -> list[str]:
+        folder = os.path.dirname(path)
+        if folders.agent_by_place(path) is not None:
+            return [os.path.join(folder, folders.stem(path) + folders.META)]
+        return [os.path.join(folder, folders.stem(path), "subagents"), *_old_agent_files(folder)]
+
+    def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
+        folder, session = os.path.dirname(path), folders.stem(path)
+        if folders.agent_by_place(path) is not None:
+            companions = list(filter(os.path.exists, self.beside(path)))
+        else:
+            companions = folders.subagent_files(os.path.join(folder, session), problems)
+            companions += _old_agents_by_session(folder).get(session, ())
+        name = folders.wanted_name(scope)
+        parts = os.path.abspath(folder).split(os.sep)
+        named = name is not None and any(folders.is_named_after(part, name) for part in parts)
+        return Log(NAME, (path, *companions), named, scope.name is not None)
+
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        from wakeline.harnesses.claude_code import reader
+
+        return reader.read(log.files, detail, problems)
+
+
+def _may_be_in_scope(folder: os.DirEntry[str], scope: Scope, name: str | None) -> bool:
+    if scope.checkout is None or name is None:
+        return True
+    return scope.name is None and folders.holds_session_of(folder, scope.checkout, name)
+
+
+def _sessions_in(folder: str, problems: Problems) -> Iterator[list[str]]:
+    """The files of each session in a project folder, its own transcript first."""
+    sessions: defaultdict[str, list[str]] = defaultdict(list)
+    for entry in walking.entries(folder, problems):
+        name = entry.name
+        if not name.endswith(folders.TRANSCRIPT):
+            if walking.is_folder(entry):
+                sessions[name] += folders.subagent_files(entry.path, problems)
+        elif name.startswith(folders.AGENT_PREFIX):
+            parent = folders.first_stated(entry.path, "sessionId", Problems())
+            sessions[parent or name].append(entry.path)
+        else:
+            sessions[name.partition(".jsonl")[0]].insert(0, entry.path)
+    return filter(None, sessions.values())
+
+
+@lru_cache(maxsize=16)
+def _old_agent_files(folder: str) -> tuple[str, ...]:
+    """Early versions kept the transcripts of sub-agents beside those of sessions."""
+    return tuple(
+        entry.path
+        for entry in walking.entries(folder or os.curdir, Problems())
+        if entry.name.startswith(folders.AGENT_PREFIX) and entry.name.endswith(folders.TRANSCRIPT)
+    )
+
+
+@lru_cache(maxsize=16)
+def _old_agents_by_session(folder: str) -> dict[str | None, list[str]]:
+    found = defaultdict(list)
+    for path in _old_agent_files(folder):
+        found[folders.first_stated(path, "sessionId", Problems())].append(path)
+    return found
+
+
+def _is_transcript_record(record: dict[str, Any]) -> bool:
+    kind = record.get("type")
+    if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
+        # What `claude -p` prints looks alike, but spells its session's key differently.
+        return "sessionId" in record or "session_id" not in record
+    return kind in _RECORD_TYPES or (isinstance(kind, str) and "sessionId" in record)
+
+
+FORMATS = [Transcripts()]

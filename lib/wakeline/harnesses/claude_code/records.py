@@ -1,0 +1,136 @@
+"""The fields of Claude Code's records that Wakeline reads. The rest are never decoded."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Raw, Struct, field
+
+from wakeline.harnesses.scanning import Count, Scanner, loose
+
+_ABSENT = Raw()
+
+
+class CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: Count | None = None
+
+
+class Usage(Struct, gc=False):
+    input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_creation: CacheWrites | None = None
+    iterations: list[Usage] | None = None
+    # These two describe an iteration.
+    type: str | None = None
+    model: str | None = None
+
+
+class Block(Struct, gc=False):
+    type: str | None = None
+    text: Raw = _ABSENT
+    id: str | None = None
+    name: str | None = None
+    input: Raw = _ABSENT
+    tool_use_id: str | None = None
+    content: Raw = _ABSENT
+    is_error: bool | None = None
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[Block] | None = None
+    usage: Usage | None = None
+    # Null while a response is still streaming; a log that lacks the key says nothing.
+    stop_reason: str | None = "unstated"
+
+
+class Attachment(Struct, gc=False, rename="camel"):
+    type: str | None = None
+    prompt: Raw = _ABSENT
+    command_mode: str | None = None
+    origin: Any = None
+    source: Any = None
+    sent: Message | None = None
+    came: Answer | None = None
+
+
+class Answer(Struct, gc=False, rename="camel"):
+    request_id: str | None = None
+    usage: Usage | None = None
+    is_aborted: bool | None = None
+
+
+class Progress(Struct, gc=False, rename="camel"):
+    agent_id: str | None = None
+    message: Record | str | None = None
+
+
+class ToolResult(Struct, gc=False, rename="camel"):
+    agent_id: str | None = None
+    is_async: bool | None = None
+    interrupted: bool | None = None
+
+
+class Record(Struct, gc=False, rename="camel"):
+    type: str | None = None
+    subtype: str | None = None
+    timestamp: Any = None
+    session_id: str | None = None
+    cwd: str | None = None
+    version: str | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    is_sidechain: bool | None = None
+    agent_id: str | None = None
+    message: Message | None = None
+
+    request_id: str | None = None
+    request_session_id: str | None = None
+    forked_from: Any = None
+    is_api_error_message: bool | None = None
+    is_aborted_mid_stream: bool | None = None
+
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    prompt_source: str | None = None
+    origin: Any = None
+    tool_use_result: ToolResult | str | list[Raw] | None = None
+    tool_denial_kind: str | None = None
+    tool_call_ended: str | None = None
+    permission_decision: Raw = _ABSENT
+
+    attachment: Attachment | None = None
+    data: Progress | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
+    error: Raw = _ABSENT
+    compact_metadata: Raw = _ABSENT
+
+
+SCANNER = Scanner(
+    Record,
+    essential=(
+        "usage",
+        "input_tokens",
+        "cache_creation_input_tokens",
+        "cache_read_input_tokens",
+        "output_tokens",
+    ),
+)
+
+
+def text_of(content: Raw) -> str:
+    """The text of a field that holds either a string or a list of blocks."""
+    value = loose(content)
+    if isinstance(value, list):
+        texts = (block.get("text") if isinstance(block, dict) else block for block in value)
+        return "\n".join(text for text in texts if isinstance(text, str))
+    return value if isinstance(value, str) else ""
+
+
+def member(value: object, key: str) -> str | None:
+    """A string in a field that ought to be an object."""
+    found = value.get(key) if isinstance(value, dict) else None
+    return found if isinstance(found, str) else None

@@ -1,0 +1,372 @@
+"""Turn the records of one session's transcripts into events."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from wakeline import times
+from wakeline.events import Event, known
+from wakeline.harnesses.claude_code import NAME, tools, usage
+from wakeline.harnesses.claude_code.agents import Agents
+from wakeline.harnesses.claude_code.records import (
+    Attachment,
+    Block,
+    Message,
+    Progress,
+    Record,
+    ToolResult,
+    Usage,
+    member,
+    text_of,
+)
+from wakeline.harnesses.logs import LAST_RECORD, Detail
+from wakeline.harnesses.scanning import loose
+
+COMPLETENESS = [
+    "prompt.submitted",
+    "assistant.message",
+    "model.request",
+    "tool.pre",
+    "tool.post",
+    "agent.start",
+    "agent.end",
+    "context.compacted",
+    "error",
+]
+_SIDE_REQUEST_AGENT = "model-calls"
+_PURPOSES = {"compact": "compaction"}
+_LEAST_HELD_EVENTS = 64
+# The origin of counts that come from progress records.
+_PROGRESS = object()
+
+
+class Origin:
+    """The file that records come from, with what stands in where they state nothing."""
+
+    __slots__ = ("agent", "session")
+
+    def __init__(self, session: str, agent: str | None) -> None:
+        self.session = session
+        self.agent = agent
+
+
+class Transcript:
+    """Takes records, and hands out their events once later records can no longer change them."""
+
+    def __init__(self, detail: Detail, agents: Agents) -> None:
+        self._wants_outcomes = detail >= Detail.OUTCOMES
+        self._wants_texts = detail >= Detail.EVERYTHING
+        self._agents = agents
+        self._older: list[Event] = []
+        self._events: list[Event] = []
+
+        # The session, time and sub-agent of the record at hand.
+        self._session = ""
+        self._ts: str | None = None
+        self._agent: str | None = None
+
+        self._sources: dict[str, dict[str, Any]] = {}
+        self._ends: dict[str, str] = {}
+        # Each request that may yet be corrected, with the origin of its counts.
+        self._requests: dict[str, tuple[Event, object]] = {}
+        self._latest_request: dict[str | None, Event] = {}
+        self._answered: tuple[str, Event] | None = None
+        self._open_calls: dict[str, Event] = {}
+        self._seen: set[int] = set()
+        self._side_model: str | None = None
+
+    def take(self, record: Record, ts: str | None, origin: Origin) -> None:
+        kind = record.type
+        if record.session_id:
+            origin.session = record.session_id
+        elif record.message is None and origin.session not in self._sources:
+            return
+        if ts is None and not (record.message or record.data or record.attachment):
+            return
+        session = self._session = origin.session
+        self._ts = ts
+        source = self._sources.get(session) or self._open_session()
+        if "cwd" not in source and record.cwd:
+            source.update(known(cwd=record.cwd, version=record.version))
+        if ts is not None and ts > self._ends.get(session, ""):
+            self._ends[session] = ts
+        self._agent = (
+            self._agent_of(record, origin) if origin.agent or record.is_sidechain else None
+        )
+
+        if record.message is not None:
+            if kind == "assistant":
+                self._assistant(record, record.message, origin)
+            elif kind == "user":
+                self._user(record, record.message)
+        elif record.attachment is not None:
+            self._attachment(record, record.attachment)
+        elif record.data is not None:
+            self._progress(record, record.data)
+        elif kind == "system":
+            self._system(record)
+
+    def release(self) -> list[Event]:
+        """The events that were made before the previous release."""
+        if len(self._events) < _LEAST_HELD_EVENTS:
+            return []
+        streaming = {id(last) for last in self._latest_request.values() if "partial" in last.attrs}
+        ready = [event for event in self._older if id(event) not in streaming]
+        self._older = [event for event in self._older if id(event) in streaming] + self._events
+        self._events = []
+        for event in ready:
+            if event.name == "model.request" and (request := event.attrs.get("request_id")):
+                del self._requests[request]
+                self._seen.add(hash(request))
+        return ready
+
+    def finish(self) -> list[Event]:
+        ends = [Event(ts, name, NAME, "log", LAST_RECORD, {}) for name, ts in self._ends.items()]
+        return self._older + self._events + ends
+
+    def _emit(self, name: str, attrs: dict[str, Any]) -> Event:
+        if self._agent is not None:
+            attrs["agent_id"] = self._agent
+        event = Event(self._ts, self._session, NAME, "log", name, attrs)
+        self._events.append(event)
+        return event
+
+    def _is_new(self, *identity: object) -> bool:
+        """Replays and side chains repeat records. Only a hash is kept, for the memory's sake."""
+        key = hash(identity)
+        if key in self._seen:
+            return False
+        self._seen.add(key)
+        return True
+
+    def _open_session(self) -> dict[str, Any]:
+        self._agent = None
+        attrs = {"completeness": COMPLETENESS, "harness_session": self._session, "global_ids": True}
+        self._sources[self._session] = self._emit("trace.source", attrs).attrs
+        return attrs
+
+    def _agent_of(self, record: Record, origin: Origin) -> str | None:
+        agent = record.agent_id or origin.agent or self._agents.inline_agent(record)
+        if agent == _SIDE_REQUEST_AGENT:
+            return agent
+        if agent not in self._agents.started and record.message is not None:
+            self._start_agent(agent, record, None)
+        return agent
+
+    def _start_agent(self, agent: str, first: Record, call: str | None) -> None:
+        self._agent = agent
+        brief = "".join(_texts(first.message)) if first.message and first.type == "user" else None
+        self._emit("agent.start", self._agents.start(agent, brief, call))
+
+    def _assistant(self, record: Record, message: Message, origin: object) -> None:
+        if record.is_api_error_message or message.model == "<synthetic>":
+            if record.is_api_error_message and self._is_new("error", record.uuid, self._ts):
+                self._emit("error", {"message": "\n".join(_texts(message))})
+            return
+        request = message.id or record.request_id
+        if (counts := message.usage) is not None:
+            partial = message.stop_reason is None or bool(record.is_aborted_mid_stream)
+            event = self._request(request, message.model, counts, origin, partial=partial)
+            if event is not None:
+                self._latest_request[self._agent] = event
+                self._answered = (record.request_id, event) if record.request_id else None
+                if record.request_session_id or record.forked_from:
+                    self._note_copy(event, record)
+            if counts.iterations:
+                self._advisors(request, counts, origin)
+        if type(message.content) is list:
+            for block in message.content:
+                if block.type == "tool_use":
+                    self._call(block, request)
+        if self._wants_texts:
+            self._say(message, request)
+
+    def _request(
+        self,
+        request: str | None,
+        model: str | None,
+        counts: Usage,
+        origin: object,
+        *,
+        partial: bool,
+    ) -> Event | None:
+        """The event of a request, new or corrected; None if this record adds nothing to it."""
+        if request and request in self._requests:
+            event, first_origin = self._requests[request]
+            attrs = event.attrs
+            if self._agent is None:
+                attrs.pop("agent_id", None)  # A side chain's copy came first.
+            if origin is first_origin:
+                stale = not counts.output_tokens and usage.is_zeroed(counts)
+            else:
+                stale = (counts.output_tokens or 0) < attrs["output"] or usage.is_zeroed(counts)
+            if stale:
+                return None
+            attrs.pop("partial", None)
+        elif request and hash(request) in self._seen:
+            return None
+        else:
+            attrs = {"request_id": request} if request else {}
+            event = self._emit("model.request", attrs)
+        if request:
+            self._requests[request] = event, origin
+        if model:
+            attrs["model"] = model
+        usage.set_counts(attrs, counts)
+        if partial:
+            attrs["partial"] = True
+        return event
+
+    def _note_copy(self, event: Event, record: Record) -> None:
+        if record.request_session_id and record.request_session_id != event.session:
+            event.attrs["origin_session"] = record.request_session_id
+        if (parent := member(record.forked_from, "sessionId")) and parent != event.session:
+            self._sources[event.session]["parent_session"] = parent
+
+    def _advisors(self, request: str | None, counts: Usage, origin: object) -> None:
+        for number, turn in enumerate(usage.advisor_turns(counts), 1):
+            name = request and f"{request}/advisor-{number}"
+            if event := self._request(name, turn.model, turn, origin, partial=False):
+                event.attrs["purpose"] = "advisor"
+                asker = self._requests.get(request or "")
+                if asker and "origin_session" in asker[0].attrs:
+                    event.attrs["origin_session"] = asker[0].attrs["origin_session"]
+
+    def _say(self, message: Message, request: str | None) -> None:
+        for text in _texts(message):
+            if text.strip() and (not request or self._is_new(request, text)):
+                self._emit("assistant.message", known(text=text, request_id=request))
+
+    def _call(self, block: Block, request: str | None) -> None:
+        kind = tools.KINDS.get(block.name or "", "other")
+        if not (self._wants_outcomes or kind == "edit" or kind == "agent"):
+            return
+        attrs: dict[str, Any] = {"tool_name": block.name or "", "kind": kind}
+        if call := block.id:
+            if not self._is_new("call", call):
+                if self._agent is None and call in self._open_calls:
+                    self._open_calls[call].attrs.pop("agent_id", None)
+                return
+            attrs["call_id"] = call
+        if request:
+            attrs["request_id"] = request
+        arguments = loose(block.input)
+        tools.add_target(attrs, arguments)
+        if self._wants_texts:
+            tools.add_input(attrs, arguments)
+        if kind == "agent":
+            self._agents.launch(attrs, arguments)
+        event = self._emit("tool.pre", attrs)
+        if call and self._wants_outcomes:
+            self._open_calls[call] = event
+
+    def _user(self, record: Record, message: Message) -> None:
+        blocks = message.content if type(message.content) is list else []
+        results = [block for block in blocks if block.type == "tool_result"]
+        for block in results:
+            self._result(record, block)
+        if self._agent is not None or record.is_meta or record.is_compact_summary:
+            return
+        if record.prompt_source == "system" or not _is_from_person(record.origin):
+            return
+        if results and len(results) == len(blocks):
+            return
+        text = "\n".join(filter(None, map(tools.typed_text, _texts(message))))
+        if text or (not results and any(block.type in ("image", "document") for block in blocks)):
+            self._prompt(record, text)
+
+    def _prompt(self, record: Record, text: str) -> None:
+        if not (record.uuid or self._ts) or self._is_new(record.uuid or self._ts, text):
+            self._emit("prompt.submitted", known(text=text, record_id=record.uuid))
+
+    def _result(self, record: Record, block: Block) -> None:
+        call = block.tool_use_id
+        details = record.tool_use_result if type(record.tool_use_result) is ToolResult else None
+        if call and call in self._agents.awaited:
+            agent = self._agents.result(call, details.agent_id if details else None)
+            if agent and not (details and details.is_async):
+                self._emit("agent.end", {"call_id": call}).attrs["agent_id"] = agent
+        if not self._wants_outcomes or (call and not self._is_new("result", call)):
+            return
+        started = self._open_calls.pop(call or "", None)
+        attrs = dict(started.attrs) if started else known(call_id=call)
+        text = text_of(block.content) if block.is_error or self._wants_texts else ""
+        if block.is_error:
+            tools.add_failure(attrs, text, _stated_outcome(record))
+        else:
+            attrs["outcome"] = "interrupted" if details and details.interrupted else "ok"
+        if self._wants_texts:
+            attrs["output"] = text
+        if started:
+            self._agent, lane = attrs.get("agent_id"), self._agent
+            self._emit("tool.post", attrs).session = started.session
+            self._agent = lane
+        else:
+            self._emit("tool.post", attrs)
+
+    def _attachment(self, record: Record, attachment: Attachment) -> None:
+        if attachment.type == "model_call":
+            self._side_request(attachment)
+        elif (
+            attachment.type == "queued_command"
+            and self._agent is None
+            and attachment.command_mode in ("prompt", None)
+            and _is_from_person(attachment.origin)
+            and (text := tools.typed_text(text_of(attachment.prompt)))
+        ):
+            self._prompt(record, text)
+
+    def _side_request(self, call: Attachment) -> None:
+        self._agent = None
+        if call.sent is not None:
+            self._side_model = call.sent.model
+        if call.came is not None and call.came.usage is not None:
+            came, counts, cut = call.came, call.came.usage, bool(call.came.is_aborted)
+            if event := self._request(came.request_id, self._side_model, counts, None, partial=cut):
+                purpose = call.source if isinstance(call.source, str) else "side"
+                event.attrs["purpose"] = _PURPOSES.get(purpose, purpose)
+
+    def _progress(self, record: Record, progress: Progress) -> None:
+        """Some versions keep a sub-agent's messages only inside its parent's progress records."""
+        inner = progress.message
+        if not isinstance(inner, Record) or inner.message is None:
+            return
+        self._ts = times.normalise(inner.timestamp) or self._ts
+        agent = self._agent = progress.agent_id or record.parent_tool_use_id or "progress"
+        if agent not in self._agents.started:
+            self._start_agent(agent, inner, record.parent_tool_use_id)
+        if inner.type == "assistant":
+            self._assistant(inner, inner.message, _PROGRESS)
+        elif inner.type == "user":
+            self._user(inner, inner.message)
+
+    def _system(self, record: Record) -> None:
+        if record.subtype == "compact_boundary" and self._is_new(record.uuid, self._ts):
+            trigger = member(loose(record.compact_metadata), "trigger")
+            self._emit("context.compacted", known(trigger=trigger))
+        elif record.subtype == "api_error" and self._is_new(record.uuid, self._ts):
+            error = loose(record.error)
+            # A stream that broke off keeps its opening count, under a made-up stop reason.
+            if self._answered and self._answered[0] == member(error, "requestId"):
+                self._answered[1].attrs["partial"] = True
+            message = member(error, "formatted") or member(error, "message") or "API error"
+            self._emit("error", {"message": message})
+
+
+def _texts(message: Message) -> list[str]:
+    if isinstance(message.content, str):
+        return [message.content]
+    return [text_of(block.text) for block in message.content or () if block.type == "text"]
+
+
+def _is_from_person(origin: object) -> bool:
+    return member(origin, "kind") in (None, "human")
+
+
+def _stated_outcome(record: Record) -> str | None:
+    """How a failed call ended, in the versions whose records say so."""
+    if record.tool_call_ended in ("stopped_during_run", "end_unknown"):
+        return "interrupted"
+    if record.tool_denial_kind:
+        return "interrupted" if record.tool_denial_kind == "interrupted" else "refused"
+    return "refused" if member(loose(record.permission_decision), "decision") == "reject" else None

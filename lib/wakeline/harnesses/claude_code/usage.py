@@ -1,0 +1,33 @@
+"""Token counts of the Anthropic API, in Wakeline's convention."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from wakeline.harnesses.claude_code.records import Usage
+
+
+def set_counts(attrs: dict[str, Any], usage: Usage) -> None:
+    attrs["input"] = usage.input_tokens or 0
+    attrs["cache_write"] = usage.cache_creation_input_tokens or 0
+    attrs["cache_read"] = usage.cache_read_input_tokens or 0
+    attrs["output"] = usage.output_tokens or 0
+    if usage.cache_creation and (hour := usage.cache_creation.ephemeral_1h_input_tokens):
+        attrs["cache_write_1h"] = hour
+        attrs["cache_write"] = attrs["cache_write"] or hour
+
+
+def is_zeroed(usage: Usage) -> bool:
+    """A copy that was made after a compaction has lost its counts."""
+    return not (
+        usage.output_tokens
+        or usage.input_tokens
+        or usage.cache_read_input_tokens
+        or usage.cache_creation_input_tokens
+    )
+
+
+def advisor_turns(usage: Usage) -> Iterator[Usage]:
+    """The only iterations of a request that its own counts leave out."""
+    return (turn for turn in usage.iterations or () if turn.type == "advisor_message")

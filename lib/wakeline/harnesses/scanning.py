@@ -1,0 +1,63 @@
+"""Decode just the fields that a reader names, without losing a record to a strict type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+
+from wakeline import jsonl
+
+T = TypeVar("T")
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
+
+FAILURES = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+_MAX_ODD_FIELDS = 100
+
+
+class Scanner(Generic[T]):
+    """Turns lines into structs: by `decode` and, when that raises one of FAILURES, by `repair`."""
+
+    def __init__(self, shape: type[T], essential: Collection[str] = ()) -> None:
+        """A record is damaged, not just odd, if a field named in `essential` does not fit."""
+        self.decode = msgspec.json.Decoder(shape, strict=False).decode
+        self._essential = essential
+
+    def repair(self, line: bytes) -> T | None:
+        """The record without the fields that do not fit its shape; None if it is damaged."""
+        record = jsonl.decode_object(line)
+        for _ in range(_MAX_ODD_FIELDS if record is not None else 0):
+            try:
+                return self.decode(jsonl.encode(record))
+            except msgspec.ValidationError as error:
+                # The message ends with the place, as in "... - at `$.message.content[0]`".
+                place = re.findall(r"\w+", str(error).rpartition("`$")[2])
+                if not place or place[-1] in self._essential or not _remove(record, place):
+                    break
+            except FAILURES:
+                break
+        return None
+
+
+def loose(raw: msgspec.Raw) -> Any:
+    """The value of a field that was left undecoded; None if it is absent."""
+    try:
+        return msgspec.json.decode(raw) if raw else None
+    except FAILURES:
+        try:
+            return jsonl.decode(bytes(raw))
+        except ValueError:
+            return None
+
+
+def _remove(container: Any, place: list[str]) -> bool:
+    *steps, last = (int(step) if step.isdecimal() else step for step in place)
+    try:
+        for step in steps:
+            container = container[step]
+        del container[last]
+    except (LookupError, TypeError):
+        return False
+    return True

@@ -1,0 +1,73 @@
+"""Read traces of format 1."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wakeline import times
+from wakeline.checkout import store_folder
+from wakeline.events import FORMAT as VERSION
+from wakeline.events import Event
+from wakeline.harnesses import shapes, walking
+from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
+from wakeline.harnesses.trace import NAME
+from wakeline.jsonl import Lines, Problems
+
+_TRACE_FILES = walking.log_suffixes("trace.jsonl")
+
+
+class Traces(LogFormat):
+    name = NAME
+
+    def homes(self, checkout: str | None) -> list[str]:
+        return [store_folder(checkout)] if checkout else []
+
+    def places(self, root: str) -> list[str] | None:
+        return [root] if root.endswith(store_folder(os.sep)) else None
+
+    def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+        # What a checkout's own store holds is the checkout's, even after it has moved.
+        own = root in self.homes(scope.checkout)
+        for folder in filter(walking.is_folder, walking.entries(root, problems)):
+            for entry in walking.entries(folder.path, problems):
+                if entry.name in _TRACE_FILES:
+                    yield Log(NAME, (entry.path,), placed_in_checkout=True, place_decides=own)
+
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        return any("v" in record and "event" in record for record in records)
+
+    def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
+        return Log(NAME, (path,), placed_in_checkout=True)
+
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        lines = Lines(log.files[0], problems)
+        other_version = None
+        for record in lines.records():
+            version = record.get("v")
+            if version != VERSION and type(version) is int:
+                other_version = version
+            elif version == VERSION and (event := _event(record)):
+                yield event
+            else:
+                lines.skip()
+        if other_version is not None:
+            problems.unread(
+                lines.path, f"events of format {other_version}; this is format {VERSION}"
+            )
+
+
+def _event(record: dict[str, Any]) -> Event | None:
+    session, name, attrs = record.get("session"), record.get("event"), record.get("attrs")
+    source, via = record.get("source") or "unknown", record.get("via") or "log"
+    if attrs is None:
+        attrs = {}
+    if not (type(session) is type(name) is type(source) is type(via) is str):
+        return None
+    if type(attrs) is not dict or not shapes.conform(name, attrs):
+        return None
+    return Event(times.normalise(record.get("ts")), session, source, via, name, attrs)
+
+
+FORMATS = [Traces()]

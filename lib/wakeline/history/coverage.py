@@ -1,0 +1,51 @@
+"""What the sources of a session can report, so that unknown is never taken for none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from wakeline.events import OUTCOMES, Event
+
+_RESULTS = ("tool.post", "command.run")
+
+
+class Coverage:
+    """A source reports what its `trace.source` declares or, if it declares nothing, what it has."""
+
+    def __init__(self) -> None:
+        self._events: set[str] = set()
+        self._outcomes: set[str] = set()
+        self._declaring: set[str] = set()
+        self._limited: set[str] = set()
+
+    def see(self, event: Event) -> None:
+        attrs = event.attrs
+        if event.name == "trace.source":
+            if "completeness" in attrs:
+                self.declare(attrs["completeness"], attrs.get("outcomes"))
+                self._declaring.add(event.source)
+            elif "outcomes" in attrs:
+                self._outcomes.update(attrs["outcomes"])
+                self._limited.add(event.source)
+        elif event.source not in self._declaring:
+            self._events.add(event.name)
+            if "outcome" in attrs and event.source not in self._limited:
+                self._outcomes.update(OUTCOMES)
+
+    def declare(self, events: Iterable[str], outcomes: Iterable[str] | None = None) -> None:
+        events = set(events)
+        self._events |= events
+        if not events.isdisjoint(_RESULTS):
+            self._outcomes.update(OUTCOMES if outcomes is None else outcomes)
+
+    def reports(self, event: str) -> bool:
+        return event in self._events
+
+    def tells(self, outcome: str) -> bool:
+        return outcome in self._outcomes
+
+    def missing(self, events: Iterable[str] = (), outcomes: Iterable[str] = ()) -> str | None:
+        """Why something that needs these cannot be judged; None if it can."""
+        lacking = [event for event in events if not self.reports(event)]
+        lacking += [f"the outcome {outcome}" for outcome in outcomes if not self.tells(outcome)]
+        return f"the sources do not report {' or '.join(lacking)}" if lacking else None

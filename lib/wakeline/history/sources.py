@@ -1,0 +1,160 @@
+"""The roots and files that a command reads, and the logs in them."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from wakeline import jsonl
+from wakeline.errors import Failure, describe
+from wakeline.harnesses import walking
+from wakeline.harnesses.logs import Log, LogFormat, Scope, formats
+from wakeline.jsonl import Problems
+
+_LOG_SUFFIXES = walking.log_suffixes(".jsonl", ".json", ".ndjson")
+_RECORDS_TO_RECOGNISE = 200
+# A folder with more entries than this is no collection of homes.
+_MOST_HOMES = 64
+
+
+class Sources:
+    """Made before the sandbox is entered, from names alone; `logs` then looks inside."""
+
+    def __init__(self) -> None:
+        self.readable: list[str] = []
+        self._homes: list[tuple[LogFormat, str]] = []
+        self._folders: list[str] = []
+        self._files: list[str] = []
+
+    @classmethod
+    def default(cls, checkout: str | None) -> Sources:
+        sources = cls()
+        homes = [(each, home) for each in formats().values() for home in each.homes(checkout)]
+        present = [(each, home) for each, home in homes if os.path.isdir(home)]
+        if not present:
+            raise Failure(f"no logs: none of these exists: {', '.join(home for _, home in homes)}")
+        for log_format, home in present:
+            sources._add_home(log_format, os.path.abspath(home))
+        return sources
+
+    @classmethod
+    def of_roots(cls, roots: Sequence[str]) -> Sources:
+        sources = cls()
+        for root in dict.fromkeys(map(_checked_root, roots)):
+            if sources._add_if_home(root):
+                continue
+            inside = walking.entries(root, Problems())
+            folders = [entry.path for entry in inside if walking.is_folder(entry)]
+            homes = (
+                list(filter(sources._add_if_home, folders)) if len(inside) <= _MOST_HOMES else []
+            )
+            # The homes in a folder hold credentials, so only the rest of it is opened up.
+            others = (
+                [entry.path for entry in inside if entry.path not in homes] if homes else [root]
+            )
+            sources._folders += others
+            sources.readable += (
+                path for path in others if path == root or not os.path.islink(path)
+            )
+        return sources
+
+    @classmethod
+    def of_files(cls, files: Sequence[str]) -> Sources:
+        sources = cls()
+        for path in dict.fromkeys(files):
+            sources._files.append(path)
+            if path == "-":
+                jsonl.spool(path, sys.stdin.buffer)
+            elif _is_pipe(path):
+                with open(path, "rb") as pipe:
+                    jsonl.spool(path, pipe)
+            elif not os.path.isdir(path):
+                companions = (other for each in formats().values() for other in each.beside(path))
+                sources.readable += (
+                    path,
+                    *(other for other in companions if not os.path.islink(other)),
+                )
+        return sources
+
+    def logs(self, scope: Scope, problems: Problems) -> list[Log]:
+        found = [log for each, home in self._homes for log in each.find(home, scope, problems)]
+        loose = [*self._files, *self._loose_files(problems)]
+        taken = {os.path.normpath(path) for log in found for path in log.files} if loose else set()
+        for path in loose:
+            if os.path.normpath(path) not in taken and (each := self._format_of(path, problems)):
+                found.append(log := each.log_at(path, scope, problems))
+                taken.update(map(os.path.normpath, log.files))
+        return list(dict.fromkeys(found))
+
+    def _add_home(self, log_format: LogFormat, root: str) -> bool:
+        places = log_format.places(root)
+        if places is not None:
+            self._homes.append((log_format, root))
+            self.readable += places
+        return places is not None
+
+    def _add_if_home(self, root: str) -> bool:
+        claims = [self._add_home(log_format, root) for log_format in formats().values()]
+        return any(claims)
+
+    def _loose_files(self, problems: Problems) -> Iterator[str]:
+        for folder in self._folders:
+            files = walking.files_under(folder, problems) if os.path.isdir(folder) else [folder]
+            yield from (path for path in files if path.endswith(_LOG_SUFFIXES))
+
+    def _format_of(self, path: str, problems: Problems) -> LogFormat | None:
+        failures = Problems()
+        records = _first_records(path, failures)
+        for log_format in formats().values():
+            if records and log_format.recognises(records):
+                return log_format
+        asked_for = path in self._files
+        if failures:
+            problems.update(failures)
+        elif not jsonl.size_of(path):
+            if asked_for:
+                problems.unread(path, "it is empty")
+        elif asked_for or ".jsonl" in os.path.basename(path):
+            problems.unread(path, "not a log or a trace in a known format")
+        return None
+
+
+def _first_records(path: str, problems: Problems) -> list[dict[str, Any]]:
+    lines = list(islice(_leading_lines(path, problems), _RECORDS_TO_RECOGNISE))
+    if lines and lines[0].strip() == b"{":
+        document = jsonl.read_document(path, Problems())
+        if isinstance(document, dict):
+            return [document]
+    return [record for record in map(jsonl.decode_object, lines) if record is not None]
+
+
+def _leading_lines(path: str, problems: Problems) -> Iterator[bytes]:
+    """Enough lines to tell a format by, however long some of them are."""
+    size = objects = 0
+    for line in jsonl.Lines(path, problems):
+        if line.strip():
+            yield line
+            size += len(line)
+            objects += line.startswith(b"{") and line.rstrip().endswith(b"}")
+            if size > 1 << 15 and objects >= 3:
+                return
+
+
+def _checked_root(root: str) -> str:
+    try:
+        os.scandir(root).close()
+    except OSError as error:
+        raise Failure(f"{root}: {describe(error)}") from None
+    return os.path.abspath(root)
+
+
+def _is_pipe(path: str) -> bool:
+    """Whether this is what a shell passes for `<(command)`; a FIFO on disk may have no writer."""
+    try:
+        return path.startswith(("/dev/", "/proc/")) and stat.S_ISFIFO(os.stat(path).st_mode)
+    except OSError:
+        return False

@@ -1,0 +1,190 @@
+"""One pass over logs: which sessions they hold, and what an analysis makes of each."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+from zlib import crc32
+
+from wakeline.errors import describe
+from wakeline.events import Event
+from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, formats
+from wakeline.jsonl import Problems, Unreadable, size_of
+
+# Logs that are joined are read more than once; up to this size their events are kept instead.
+_KEPT_BYTES = 16 << 20
+
+
+class Tally(Protocol):
+    """Follows one session. It must not change an event, and should not keep them all."""
+
+    def see(self, event: Event) -> None: ...
+
+    def result(self) -> Any:
+        """Anything that pickles; if it is to be cached, only built-in types."""
+
+
+class Analysis(Protocol):
+    """Something to work out for each session. It travels to worker processes by pickle."""
+
+    @property
+    def detail(self) -> Detail: ...
+
+    @property
+    def cache_key(self) -> str | None:
+        """Names all that the results depend on besides the logs; None if they are not cached."""
+
+    def begin(self, session: str) -> Tally: ...
+
+
+class Session(NamedTuple):
+    id: str
+    harnesses: tuple[str, ...]
+    sources: tuple[str, ...]
+    """The `via` of its events."""
+    start: str | None
+    end: str | None
+    cwd: str | None
+    parent: str | None
+    aliases: tuple[str, ...]
+    """The harnesses' own ids of the sessions that it gathers."""
+    active: bool
+    """Whether anything happened in it."""
+    inherited: bool
+    """Whether it is known only from another session's copy of it."""
+    result: Any
+
+    @property
+    def harness(self) -> str:
+        return ",".join(self.harnesses)
+
+
+class Findings(NamedTuple):
+    sessions: list[Session]
+    keys: bytes
+    """Checksums of its session and request ids. Logs with a key in common must be joined."""
+    tangled: bool
+    """Whether it must be joined even on its own: it has several sources, or repeats itself."""
+    problems: dict[str, str]
+
+
+def survey_alone(log: Log, analysis: Analysis) -> Findings:
+    problems = Problems()
+    return _survey(_Reading(log, analysis.detail, problems), analysis, problems)
+
+
+def survey_joined(logs: Sequence[Log], analysis: Analysis) -> Findings:
+    problems = Problems()
+    findings = _survey(read_joined(logs, analysis.detail, problems), analysis, problems)
+    return findings._replace(keys=b"", tangled=False)
+
+
+def read_alone(log: Log, detail: Detail, problems: Problems) -> Iterable[Event]:
+    return _Reading(log, detail, problems)
+
+
+def read_joined(logs: Sequence[Log], detail: Detail, problems: Problems) -> Iterable[Event]:
+    from wakeline.history.join import join
+
+    readings = [_Reading(log, detail, problems) for log in logs]
+    if sum(size_of(path) for log in logs for path in log.files) <= _KEPT_BYTES:
+        return join([list(reading) for reading in readings])
+    return join(readings)
+
+
+class _Reading:
+    """The events of a log, as often as they are asked for."""
+
+    def __init__(self, log: Log, detail: Detail, problems: Problems) -> None:
+        self._log, self._detail, self._problems = log, detail, problems
+
+    def __iter__(self) -> Iterator[Event]:
+        log = self._log
+        try:
+            yield from formats()[log.format].read(log, self._detail, self._problems)
+        except (OSError, Unreadable, MemoryError, RecursionError) as error:
+            self._problems.unread(log.files[0], describe(error))
+
+
+def _survey(events: Iterable[Event], analysis: Analysis, problems: Problems) -> Findings:
+    followed: dict[str, _Followed] = {}
+    session = source = via = None
+    for event in events:
+        if event.session != session or event.via != via or event.source != source:
+            session, source, via = event.session, event.source, event.via
+            if session not in followed:
+                followed[session] = _Followed(session, analysis.begin(session))
+            current = followed[session]
+            current.origins[source, via] = None
+        if ts := event.ts:
+            if ts > current.end:
+                current.end = ts
+            if ts < current.start:
+                current.start = ts
+        name = event.name
+        if name == "model.request":
+            current.requests.append(event.attrs.get("request_id"))
+            if "origin_session" in event.attrs:
+                current.has_copies = True
+        elif name == "trace.source":
+            current.declarations.append(event.attrs)
+            current.see(event)
+            continue
+        elif name == LAST_RECORD:
+            continue
+        current.active = True
+        current.see(event)
+
+    keys = array("I")
+    tangled = False
+    for each in followed.values():
+        tangled |= each.add_keys(keys)
+    sessions = [each.summary() for each in followed.values()]
+    return Findings(sessions, keys.tobytes(), tangled, dict(problems))
+
+
+class _Followed:
+    def __init__(self, session: str, tally: Tally) -> None:
+        self.id = session
+        self.tally = tally
+        self.see = tally.see
+        # These sort after and before every time.
+        self.start, self.end = "~", ""
+        self.origins: dict[tuple[str, str], None] = {}
+        self.declarations: list[dict[str, Any]] = []
+        self.requests: list[str | None] = []
+        self.has_copies = self.active = False
+
+    def declared(self, key: str) -> list[Any]:
+        return [attrs[key] for attrs in self.declarations if attrs.get(key)]
+
+    def add_keys(self, keys: array[int]) -> bool:
+        """Add the keys of this session, and say whether it is tangled."""
+        keys.extend({_checksum(name, 1) for name in (self.id, *self.declared("harness_session"))})
+        requests = list(filter(None, self.requests))
+        # Other harnesses number their requests afresh in each session.
+        if self.declared("global_ids"):
+            keys.extend(map(_checksum, requests))
+        return self.has_copies or len(self.origins) > 1 or len(set(requests)) < len(requests)
+
+    def summary(self) -> Session:
+        harnesses = [source for source, via in self.origins if via != "exec"]
+        return Session(
+            id=self.id,
+            harnesses=tuple(sorted(set(harnesses or (source for source, _ in self.origins)))),
+            sources=tuple(sorted({via for _, via in self.origins})),
+            start=self.start if self.end else None,
+            end=self.end or None,
+            cwd=next(iter(self.declared("cwd")), None),
+            parent=next(iter(self.declared("parent_session")), None),
+            aliases=tuple(sorted(set(self.declared("harness_session")) - {self.id})),
+            active=self.active,
+            inherited=0 < len(self.declarations) == len(self.declared("inherited")),
+            result=self.tally.result(),
+        )
+
+
+def _checksum(name: str, seed: int = 0) -> int:
+    """Two ids that share a checksum only cost the time of joining their logs for nothing."""
+    return crc32(name.encode("utf-8", "replace"), seed)

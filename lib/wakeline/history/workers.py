@@ -1,0 +1,169 @@
+"""Read logs on every core, in processes that are inside the sandbox too.
+
+They talk over plain pipes: a `multiprocessing` pool would need /dev/shm, and the right to start
+Python would let any program start.
+"""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, Any, NamedTuple, TypeVar
+
+from wakeline import sandbox
+from wakeline.errors import Failure
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_WORKERS = 16
+_SPAWNED = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as w; w.serve_spawned()"
+
+
+class _Worker(NamedTuple):
+    orders: IO[bytes]
+    replies: IO[bytes]
+    wait: Callable[[], object]
+
+
+class Workers:
+    """Forked workers start when there is work, and inherit the sandbox.
+
+    Where there is no fork, `spawn` starts them beforehand, and each confines itself.
+    """
+
+    def __init__(self) -> None:
+        self.count = _wanted_count()
+        self._forks = hasattr(os, "fork") and os.environ.get("WAKELINE_START") != "spawn"
+        self._running: list[_Worker] = []
+
+    def spawn(self, needs: sandbox.Needs) -> None:
+        if self.count > 1 and not self._forks:
+            self._running = [_spawn(needs) for _ in range(self.count)]
+
+    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R]]:
+        """Each task with its result, as they finish."""
+        if self._forks and len(tasks) > 1 and self.count > 1:
+            while len(self._running) < min(self.count, len(tasks)) and self._fork():
+                pass
+        if len(tasks) < 2 or not self._running:
+            yield from ((task, function(task)) for task in tasks)
+            return
+        try:
+            yield from self._share(function, tasks)
+        finally:
+            if self._forks:
+                self._stop()
+
+    def _share(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R]]:
+        import pickle
+        import queue
+        import threading
+
+        pending = iter(tasks)
+        finished: queue.SimpleQueue[tuple[T, bytes]] = queue.SimpleQueue()
+
+        def drive(worker: _Worker) -> None:
+            for task in pending:
+                try:
+                    _send(worker.orders, pickle.dumps((function, task)))
+                    reply = _receive(worker.replies)
+                except (OSError, ValueError):
+                    reply = b""
+                finished.put((task, reply))
+
+        for worker in self._running:
+            threading.Thread(target=drive, args=(worker,), daemon=True).start()
+        for _ in tasks:
+            task, reply = finished.get()
+            # What a worker left undone is done here, where its failure can be seen.
+            yield task, pickle.loads(reply) if reply else function(task)
+
+    def _fork(self) -> bool:
+        orders_out, orders_in = os.pipe()
+        replies_out, replies_in = os.pipe()
+        try:
+            child = os.fork()
+        except OSError:
+            return False
+        if child == 0:
+            try:
+                for worker in self._running:
+                    os.close(worker.orders.fileno())
+                os.close(orders_in)
+                os.close(replies_out)
+                _serve(os.fdopen(orders_out, "rb"), os.fdopen(replies_in, "wb"))
+            finally:
+                os._exit(0)
+        os.close(orders_out)
+        os.close(replies_in)
+        orders, replies = os.fdopen(orders_in, "wb"), os.fdopen(replies_out, "rb")
+        self._running.append(_Worker(orders, replies, lambda: os.waitpid(child, 0)))
+        return True
+
+    def _stop(self) -> None:
+        for worker in self._running:
+            try:
+                worker.orders.close()
+            except OSError:
+                pass
+        while self._running:
+            self._running.pop().wait()
+
+
+def _wanted_count() -> int:
+    if wanted := os.environ.get("WAKELINE_WORKERS"):
+        if not wanted.isdecimal() or not 1 <= int(wanted) <= 256:
+            raise Failure(f"WAKELINE_WORKERS: {wanted!r} is not a number from 1 to 256")
+        return int(wanted)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(cores or 1, _MOST_WORKERS)
+
+
+def _spawn(needs: sandbox.Needs) -> _Worker:
+    import pickle
+    import subprocess
+
+    modules = sys.path if sys.flags.safe_path else sys.path[1:]
+    process = subprocess.Popen(
+        [sys.executable, "-I", "-c", _SPAWNED, *modules],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    )
+    assert process.stdin is not None
+    assert process.stdout is not None
+    _send(process.stdin, pickle.dumps(needs.read))
+    return _Worker(process.stdin, process.stdout, process.wait)
+
+
+def serve_spawned() -> None:
+    import pickle
+
+    gc.disable()
+    sandbox.enter(sandbox.Needs(read=pickle.loads(_receive(sys.stdin.buffer))))
+    _serve(sys.stdin.buffer, sys.stdout.buffer)
+
+
+def _serve(orders: IO[bytes], replies: IO[bytes]) -> None:
+    import pickle
+
+    while order := _receive(orders):
+        function: Callable[[Any], Any]
+        function, task = pickle.loads(order)
+        _send(replies, pickle.dumps(function(task)))
+        gc.collect(0)
+
+
+def _send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(len(message).to_bytes(8) + message)
+    pipe.flush()
+
+
+def _receive(pipe: IO[bytes]) -> bytes:
+    """A whole message, or nothing if the other side has gone."""
+    length = int.from_bytes(pipe.read(8))
+    message = pipe.read(length)
+    return message if len(message) == length else b""

@@ -1,0 +1,85 @@
+"""Sum token counts, and keep what is unknown apart from what is zero."""
+
+from __future__ import annotations
+
+from typing import Any
+
+_COUNTS = ("input", "cache_write", "cache_read", "output")
+
+
+class Tokens:
+    """What one agent, or several, used.
+
+    A `usage.total` covers the requests of its source, so it stands in for each count that
+    those do not state in full.
+    """
+
+    __slots__ = ("_peak", "_requests", "_sums", "_totals", "_unstated", "partial")
+
+    def __init__(self) -> None:
+        self.partial = False
+        self._requests = self._peak = 0
+        self._sums = [0, 0, 0, 0]
+        self._unstated = [0, 0, 0, 0]
+        self._totals: list[int | None] | None = None
+
+    def add_request(self, attrs: dict[str, Any]) -> None:
+        self._requests += 1
+        try:
+            fresh, written = attrs["input"], attrs["cache_write"]
+            read, output = attrs["cache_read"], attrs["output"]
+        except KeyError:
+            fresh, written, read, output = (attrs.get(key, 0) for key in _COUNTS)
+            for place, key in enumerate(_COUNTS):
+                self._unstated[place] += key not in attrs
+        sums = self._sums
+        sums[0] += fresh
+        sums[1] += written
+        sums[2] += read
+        sums[3] += output
+        if (context := fresh + written + read) > self._peak:
+            self._peak = context
+        if attrs.get("partial"):
+            self.partial = True
+
+    def add_total(self, attrs: dict[str, Any]) -> None:
+        totals = self._totals = self._totals or [None] * len(_COUNTS)
+        for place, key in enumerate(_COUNTS):
+            if key in attrs:
+                totals[place] = (totals[place] or 0) + attrs[key]
+        self.partial |= bool(attrs.get("partial"))
+
+    @property
+    def requests(self) -> int | None:
+        return None if self._totals and not self._requests else self._requests
+
+    @property
+    def peak(self) -> int | None:
+        if self._requests == self._unstated[0] and (self._requests or self._totals):
+            return None
+        return self._peak
+
+    def counts(self) -> list[int | None]:
+        """Fresh input, cache writes, cache reads and output."""
+        if self._totals is None and not any(self._unstated):
+            return list(self._sums)
+        counts = []
+        for place, total in enumerate(self._totals or [None] * len(_COUNTS)):
+            stated = self._sums[place] if self._requests > self._unstated[place] else None
+            counts.append(stated if total is None else max(total, stated or 0))
+        return counts
+
+    def is_lower_bound(self) -> bool:
+        gaps = (self._unstated[0], self._unstated[3]) if self._totals is None else ()
+        return self.partial or any(0 < gap < self._requests for gap in gaps)
+
+
+def context_of(counts: list[int | None]) -> int | None:
+    fresh, written, read, _ = counts
+    return None if fresh is None else fresh + (written or 0) + (read or 0)
+
+
+def add_up(figures: list[int | None]) -> int | None:
+    """The sum of those that are known; unknown if there are some, and none is."""
+    known = [figure for figure in figures if figure is not None]
+    return sum(known) if known or not figures else None

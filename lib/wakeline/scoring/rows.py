@@ -1,0 +1,66 @@
+"""The rows of a scorecard, and the verdict that they add up to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wakeline import masking, times
+from wakeline.events import Event, subject
+from wakeline.output import excerpt
+
+_QUOTED_LENGTH = 120
+
+
+class Place(NamedTuple):
+    """The event that a row points to."""
+
+    ts: str | None
+    event: str
+    call_id: str | None
+
+    @classmethod
+    def of(cls, event: Event) -> Place:
+        return cls(event.ts, event.name, event.attrs.get("call_id"))
+
+
+class Row(NamedTuple):
+    layer: str
+    check: str
+    verdict: str
+    value: int | float | None
+    detail: str
+    places: tuple[Place, ...] = ()
+
+
+class Scorecard(NamedTuple):
+    session: str
+    rows: list[Row]
+    """Without the total."""
+
+    def checks(self, *verdicts: str) -> list[str]:
+        return [row.check for row in self.rows if row.verdict in verdicts]
+
+    @property
+    def verdict(self) -> str:
+        if self.checks("fail"):
+            return "fail"
+        return "pass" if self.checks("pass", "warn", "ok", "yellow", "red") else "skipped"
+
+    def total(self) -> Row:
+        failed, warned = self.checks("fail"), self.checks("warn")
+        findings = [_listed("failed", failed), _listed("warned", warned)]
+        clean = "nothing could be judged" if self.verdict == "skipped" else "no check failed"
+        return Row(
+            "total", "verdict", self.verdict, None, "; ".join(filter(None, findings)) or clean
+        )
+
+
+def where(event: Event) -> str:
+    """Where to look for a call: its time and its command."""
+    command = excerpt(masking.mask(subject(event.attrs)), _QUOTED_LENGTH)
+    return f"{times.to_second(event.ts)} {command}" if event.ts else command
+
+
+def _listed(label: str, checks: Sequence[str]) -> str:
+    return f"{label}: {', '.join(checks)}" if checks else ""
