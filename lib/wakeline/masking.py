@@ -28,6 +28,8 @@ _VERBATIM = frozenset(
 _LONGEST_VERBATIM = 4096
 _TEXTS = ("text", "input", "output", "message", "payload")
 _ROOM_FOR_NOTICE = 48
+_LONGEST_SECRET = 16 << 10
+_MAX_ROUNDS = 8
 
 
 def mask(text: str) -> str:
@@ -37,11 +39,14 @@ def mask(text: str) -> str:
 
 def cut(text: str, limit: int) -> str:
     """At most `limit` characters: the start, how much was cut, and the end."""
-    if len(text) <= limit:
-        return text
+    return text if len(text) <= limit else _ends(text, text, len(text), limit)
+
+
+def _ends(head: str, tail: str, length: int, limit: int) -> str:
     half = max(limit - _ROOM_FOR_NOTICE, 0) // 2
-    missing = len(text) - 2 * half
-    return f"{text[:half]}\n[... {missing} characters cut ...]\n{text[half + missing :]}"
+    return (
+        f"{head[:half]}\n[... {length - 2 * half} characters cut ...]\n{tail[len(tail) - half :]}"
+    )
 
 
 class Masker:
@@ -51,10 +56,11 @@ class Masker:
         self._settings = settings
 
     def text(self, text: str, limit: int | None = None) -> str:
+        limit = limit or self._settings.max_text
+        text = self._without_middle(text, limit)
         # A mask or a cut gives its neighbours a new context, in which they may look secret.
-        for _ in range(4):
-            spans = (*credentials.find_all(text), *self._own_secrets(text))
-            cleaned = cut(_hide(text, spans), limit or self._settings.max_text)
+        for _ in range(_MAX_ROUNDS):
+            cleaned = cut(self._mask(text), limit)
             if cleaned == text:
                 break
             text = cleaned
@@ -72,6 +78,19 @@ class Masker:
             if self._settings.text or event.name != "assistant.message":
                 attrs = self.attrs(event.attrs)
                 yield Event(event.ts, event.session, event.source, event.via, event.name, attrs)
+
+    def _mask(self, text: str) -> str:
+        return _hide(text, (*credentials.find_all(text), *self._own_secrets(text)))
+
+    def _without_middle(self, text: str, limit: int) -> str:
+        """Spare a huge text the search of what would be cut, far from what is kept."""
+        window = limit + 2 * _LONGEST_SECRET
+        if len(text) <= 2 * window:
+            return text
+        head, tail = self._mask(text[:window]), self._mask(text[-window:])
+        if min(len(head), len(tail)) < limit + _LONGEST_SECRET:
+            return text
+        return _ends(head, tail, len(text) - 2 * window + len(head) + len(tail), limit)
 
     def _attribute(self, key: str, value: object) -> object:
         if isinstance(value, str):

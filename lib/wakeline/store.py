@@ -8,7 +8,9 @@ from __future__ import annotations
 import os
 import sys
 
-from wakeline import checkout, clock, private, quickjson
+from wakeline import checkout, clock, private, quickjson, telemetry
+from wakeline.errors import Failure
+from wakeline.masking import mask
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ _FOLDS_CASE = sys.platform in ("darwin", "win32")
 
 
 def folder_name(session: str) -> str:
-    """The id if it is safe as a name, else its likeness, a `~` that no safe id has, and a digest."""
+    """The id if it is safe, else its likeness, a `~` that no safe id has, and a digest."""
     if _is_safe(session):
         return session
     from hashlib import sha256
@@ -110,6 +112,15 @@ def append(root: str, session: str, events: Iterable[Event]) -> None:
         trace.write(event.record() for event in events)
 
 
+def expects_events(root: str) -> bool:
+    """Whether a loss deserves a note. If the settings cannot be read, a store says that it does."""
+    try:
+        forced = telemetry.override()
+        return telemetry.load(root).enabled if forced is None else forced
+    except Failure:
+        return os.path.isdir(checkout.store_folder(root))
+
+
 def note_loss(root: str, source: str, event: str, cause: str) -> None:
     """Say that an event was not recorded, as far as that is possible. Never raises OSError."""
     try:
@@ -117,7 +128,8 @@ def note_loss(root: str, source: str, event: str, cause: str) -> None:
     except OSError:
         return
     path = os.path.join(folder, _LOST)
-    note = {"ts": clock.now(), "source": source[:80], "event": event[:80], "cause": cause[:400]}
+    stated = {"ts": clock.now(), "source": source, "event": event, "cause": cause}
+    note = {key: mask(text[:4096])[:400] for key, text in stated.items()}
     try:
         with Appender(path) as notes:
             notes.write([note])

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
         """...and the outcomes that they tell apart."""
         ALSO_RUN_BY: tuple[str, ...]
         """The other harnesses that run this one's hook files."""
+        PROJECT_VARIABLE: str | None
+        """The variable that tells a hook where the harness was started."""
 
         def recognises(self, payload: Attrs) -> bool:
             """Whether this harness sent the payload."""

@@ -64,8 +64,7 @@ def mode() -> str:
 
 def enter(needs: Needs) -> str:
     """Confine this process for good, and say what enforces it: `landlock`, `audit` or `off`."""
-    chosen = mode()
-    if chosen == "off" or needs is UNCONFINED:
+    if needs is UNCONFINED or (chosen := mode()) == "off":
         return "off"
     needs = needs | Needs(read=_interpreter_paths())
     ruleset = None if chosen == "audit" else landlock.Ruleset.open(network=needs.network)

@@ -89,9 +89,7 @@ class Ruleset:
 
 def _call(function: str, *arguments: int | bytes) -> int:
     try:
-        import ctypes
+        from wakeline.sandbox import libc
     except ImportError:
         return -1
-    words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
-    result: int = getattr(ctypes.pythonapi, function)(*words)
-    return result
+    return libc.call(function, *arguments)

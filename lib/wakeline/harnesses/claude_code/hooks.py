@@ -27,6 +27,7 @@ COMPLETENESS = (
 )
 OUTCOMES = ("ok", "error", "refused", "interrupted")
 ALSO_RUN_BY = ("copilot-cli", "vscode-chat")
+PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 
 _SESSION = "CLAUDE_CODE_SESSION_ID"
 
@@ -35,9 +36,10 @@ def recognises(payload: Attrs) -> bool:
     if (session := os.environ.get(_SESSION)) and session == payload.get("session_id"):
         return True
     transcript = text_in(payload, "transcript_path") or ""
-    foreign = payload.keys() & {"timestamp", "sessionId", "turn_id", "parent_session_id"}
+    foreign = payload.keys() & {"timestamp", "sessionId", "parent_session_id"}
     named = (text_in(payload, "hook_event_name") or "")[:1].isupper()
-    return named and not foreign and "rollout-" not in transcript
+    numbers_turns = "turn_id" in payload and "prompt_id" not in payload
+    return named and not (foreign or numbers_turns or "rollout-" in transcript)
 
 
 def shell_identity() -> Attrs | None:

@@ -25,6 +25,7 @@ COMPLETENESS = (
 # A command's exit code is in no payload, and no hook follows a refusal or a failed patch.
 OUTCOMES = ("ok",)
 ALSO_RUN_BY = ()
+PROJECT_VARIABLE = None
 
 _NOT_A_PROMPT = ("<subagent_notification>", "<hook_prompt")
 

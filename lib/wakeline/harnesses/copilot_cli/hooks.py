@@ -27,6 +27,7 @@ COMPLETENESS = (
 )
 OUTCOMES = ("ok", "error")
 ALSO_RUN_BY = ("vscode-chat",)
+PROJECT_VARIABLE = "COPILOT_PROJECT_DIR"
 
 # The PascalCase dialect capitalises the camelCase names, but for these.
 _RENAMED = {"Stop": "agentStop", "UserPromptSubmit": "userPromptSubmitted"}
@@ -43,7 +44,7 @@ _RESULT_TYPES = {"denied": "refused", "rejected": "refused", "timeout": "interru
 
 
 def recognises(payload: Attrs) -> bool:
-    """By the payload, since an agent that is started from Copilot's shell inherits its variables."""
+    """By the payload, since an agent started from Copilot's shell inherits its variables."""
     if "sessionId" in payload and "session_id" not in payload and "hookEventName" not in payload:
         return True
     if "timestamp" not in payload or "tool_use_id" in payload:

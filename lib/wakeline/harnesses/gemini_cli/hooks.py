@@ -21,6 +21,7 @@ COMPLETENESS = (
 )
 OUTCOMES = ("ok", "error")
 ALSO_RUN_BY = ()
+PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
 
 
 def recognises(payload: Attrs) -> bool:

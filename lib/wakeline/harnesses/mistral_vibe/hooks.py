@@ -13,6 +13,7 @@ WIRED = ("pre_tool", "post_tool", "post_agent")
 COMPLETENESS = ("tool.pre", "tool.post", "turn.end")
 OUTCOMES = ("ok", "error", "refused")
 ALSO_RUN_BY = ()
+PROJECT_VARIABLE = None
 
 _OUTCOMES_OF_VERSION_2 = ("ok", "error")
 

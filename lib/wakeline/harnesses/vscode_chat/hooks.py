@@ -20,6 +20,7 @@ COMPLETENESS = (
 OUTCOMES = ("ok",)
 # It has no hook file of its own, but runs those of Copilot CLI and Claude Code.
 ALSO_RUN_BY = ()
+PROJECT_VARIABLE = None
 
 
 def recognises(payload: Attrs) -> bool:

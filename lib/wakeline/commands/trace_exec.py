@@ -1,0 +1,52 @@
+"""trace-exec: run a command and record the call."""
+
+from __future__ import annotations
+
+import io
+import sys
+import time
+
+from wakeline import output, sandbox
+from wakeline.commands.command import Arguments, Command
+from wakeline.errors import describe
+from wakeline.ingest import child
+from wakeline.record import record_command
+
+USAGE = """\
+Run a command with its streams, signals and exit status untouched, and record the call.
+
+Usage:
+  trace-exec [--] COMMAND...
+"""
+_CANNOT_RUN, _NOT_FOUND, _SIGNALLED = 126, 127, 128
+
+
+class TraceExec(Command):
+    name = "trace-exec"
+    usage = USAGE
+    usage_status = 125
+
+    def __init__(self, arguments: Arguments) -> None:
+        self._words: list[str] = arguments["COMMAND"]
+
+    def needs(self) -> sandbox.Needs:
+        return sandbox.UNCONFINED
+
+    def run(self) -> int:
+        # Python has no stdout where the caller closed it, and this process writes nothing there.
+        sys.stdout = io.StringIO()
+        words = self._words
+        started = time.monotonic()
+        try:
+            status = child.run(words)
+        except OSError as error:
+            output.warn(f"{words[0]}: {describe(error)}")
+            status = _NOT_FOUND if isinstance(error, FileNotFoundError) else _CANNOT_RUN
+        exit_code = status if status >= 0 else _SIGNALLED - status
+        record_command(words, exit_code, duration_ms=(time.monotonic() - started) * 1000)
+        if status < 0:
+            child.die_of(-status)
+        return exit_code
+
+
+main = TraceExec.main

@@ -1,0 +1,176 @@
+"""trace-ingest: one hook payload in, events out. On the hook's path, so it is no `Command`."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # signal would import enum.
+import os
+import sys
+
+from wakeline import __version__, checkout, harnesses, quickjson, sandbox, store, telemetry
+from wakeline.errors import Failure, NoCheckout, UsageError, describe
+from wakeline.harnesses import hooks
+from wakeline.ingest import payload
+from wakeline.ingest.hook import HookCall
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+USAGE = """\
+Map one hook payload on standard input to events, and append them to the checkout's trace.
+
+Usage:
+  trace-ingest [--source NAME] [--event NAME] [--dry-run]
+
+Options:
+  --source NAME       The harness whose hook file made the call.
+  --event NAME        The harness's name for the event, where the payload has none.
+  --dry-run           Print the events and write nothing, whether recording is on or off.
+
+General:
+  -h, --help          Show this help.
+  --version           Show the version.
+"""
+# A user's pattern can backtrack for ever. This leaves time for a note before the harness's limit.
+_PROCESSOR_TIME_S = 4
+
+
+def main() -> int:
+    """Never returns 2, which a harness takes for "block"."""
+    try:
+        options = _parse(sys.argv[1:])
+        if "-h" in options or "--help" in options:
+            _print(USAGE.encode())
+        elif "--version" in options:
+            _print(f"trace-ingest (wakeline) {__version__}\n".encode())
+        else:
+            Ingest(options.get("--source"), options.get("--event"), "--dry-run" in options).run()
+    except BrokenPipeError:
+        pass
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        _warn(_explain(error))
+        return 3 if isinstance(error, NoCheckout) else 1
+    return 0
+
+
+class Ingest:
+    def __init__(self, source: str | None, event: str | None, dry_run: bool) -> None:
+        self._source = source
+        self._event = event
+        self._dry_run = dry_run
+        self._payload: Attrs | None = None
+        self._root: str | None = None
+
+    def needs(self) -> sandbox.Needs:
+        if self._dry_run or self._root is None:
+            return sandbox.Needs()
+        return sandbox.Needs(write=[checkout.store_folder(self._root)])
+
+    def run(self) -> None:
+        _limit_processor_time()
+        self._root = root = self._find_root()
+        # Inside the sandbox the settings cannot be read.
+        expected = root is not None and not self._dry_run and store.expects_events(root)
+        try:
+            self._ingest(root)
+        except Exception as error:
+            if root and expected:
+                store.note_loss(root, self._source or "-", self._event or "-", _explain(error))
+            raise
+
+    def _ingest(self, root: str | None) -> None:
+        if self._source is not None and self._source not in (names := harnesses.offering("hooks")):
+            raise UsageError(f"--source: {self._source!r} is not one of {', '.join(names)}")
+        settings = telemetry.load(root)
+        for key in settings.unknown_keys:
+            _warn(f"{telemetry.FILE}: unknown key {key!r:.40}")
+        if self._dry_run:
+            sandbox.enter(self.needs())
+            events = HookCall(self._read(), self._source, self._event, settings).events()
+            _print(b"".join(quickjson.encode(event.record()) + b"\n" for event in events))
+        elif not settings.enabled:
+            self._read_if_possible()  # Or the harness would write to a closed pipe.
+        elif root is None:
+            checkout.find_root()
+        else:
+            store.prepare(root)
+            sandbox.enter(self.needs())
+            call = HookCall(self._read(), self._source, self._event, settings)
+            self._event = self._event or call.delivery.event
+            call.record(root)
+
+    def _find_root(self) -> str | None:
+        """The checkout of the harness's project, else of this process, else of the payload."""
+        known = self._source in harnesses.offering("hooks")
+        variable = hooks.adapter(self._source).PROJECT_VARIABLE if self._source and known else None
+        if root := _root_of(os.environ.get(variable or "")) or _root_of("."):
+            return root
+        return _root_of(self._read_if_possible().get("cwd"))
+
+    def _read(self) -> Attrs:
+        if self._payload is None:
+            self._payload = payload.read(0)
+        return self._payload
+
+    def _read_if_possible(self) -> Attrs:
+        try:
+            return self._read()
+        except Failure:
+            if self._dry_run:
+                raise
+            self._payload = {}
+            return self._payload
+
+
+def _root_of(folder: object) -> str | None:
+    try:
+        return checkout.find_root(folder) if folder and isinstance(folder, str) else None
+    except (Failure, ValueError):
+        return None
+
+
+def _parse(words: list[str]) -> dict[str, str]:
+    options = {}
+    rest = iter(words)
+    for word in rest:
+        name, equals, value = word.partition("=")
+        if name in ("--source", "--event"):
+            options[name] = value if equals else next(rest, "")
+            if not options[name] or options[name].startswith("--"):
+                raise UsageError(f"{name} requires argument")
+        elif word in ("--dry-run", "-h", "--help", "--version"):
+            options[word] = ""
+        else:
+            raise UsageError(f"unexpected argument: {word!r}")
+    return options
+
+
+def _limit_processor_time() -> None:
+    def give_up(*_: object) -> None:
+        raise Failure(f"gave up after {_PROCESSOR_TIME_S} seconds; is a pattern in mask slow?")
+
+    if sys.platform != "win32":
+        _signal.signal(_signal.SIGVTALRM, give_up)
+        _signal.setitimer(_signal.ITIMER_VIRTUAL, _PROCESSOR_TIME_S)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or 'output'}: {describe(error)}"
+    if isinstance(error, UsageError):
+        return f"{error}; see trace-ingest -h"
+    # The message of a fault that nobody foresaw could quote the payload.
+    return str(error) if isinstance(error, Failure) else f"internal error: {type(error).__name__}"
+
+
+def _print(data: bytes) -> None:
+    with open(1, "wb", closefd=False) as stdout:
+        stdout.write(data)
+
+
+def _warn(message: str) -> None:
+    harmless = "".join(letter if letter.isprintable() else "?" for letter in message)
+    if sys.stderr:
+        print(f"trace-ingest: {harmless}", file=sys.stderr)
