@@ -42,6 +42,7 @@ _NAME_LANDMARKS = ("pass", "pwd", "secret", "token", "key", "credential", "auth"
 _SECRET_ENDINGS = (
     *("password", "passwd", "passphrase", "secret", "token", "credential", "credentials"),
     *("apikey", "accesskey", "accountkey", "privatekey", "secretkey", "licensekey"),
+    *("encryptionkey", "masterkey", "signingkey", "subscriptionkey"),
 )
 # These mean a secret only in capitals, as environment variables are written: `sort_key` is none.
 _SECRET_WORDS = frozenset(("KEY", "PASS", "PAT", "AUTH", "TOKEN", "SECRET", "PASSWORD"))
@@ -213,6 +214,8 @@ def _value_at(text: str, start: int) -> tuple[int, int]:
     for quote in ('"', "'", '\\"'):
         if text.startswith(quote, start):
             end = start = start + len(quote)
+            if text[start : start + 1] in _SPACE + ";)":  # It closes, as in `grep "TOKEN=" .env`.
+                return start, start
             while (end := _until(text, end, quote[0] + "\\\n")) < len(text):
                 if text[end] == "\n" or text.startswith(quote, end):
                     break

@@ -1,0 +1,148 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wakeline.events import Event
+from wakeline.masking import Masker, cut, mask
+from wakeline.telemetry import Settings
+
+RANDOM = "a1B2c3D4e5" * 4
+KEY = "-----BEGIN RSA PRIV" + f"ATE KEY-----\n{RANDOM}\n{RANDOM}"
+
+
+def masker(**stated):
+    chosen = Settings()
+    vars(chosen).update(stated)
+    return Masker(chosen)
+
+
+@pytest.mark.parametrize("prefix", ["sk-", "sk-ant-", "ghp_", "AKIA", "xoxb-", "hf_", "eyJa."])
+@pytest.mark.parametrize("before", ["", "use ", "\\n", "\x1b[1m", "\u0130 "])
+def test_a_providers_token_is_masked(prefix, before):
+    assert mask(f"{before}{prefix}{RANDOM} now") == f"{before}[masked] now"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "DB_PASSWORD={} make",
+        "export AWS_SECRET_ACCESS_KEY='{}'; ls",
+        "STRIPE_KEY={}&& ls",
+        '{{"apiKey": "{}"}}',
+        '{{\\"token\\":\\"{}\\"}}',
+        "password: {}\nuser: me",
+        "login --password {} -v",
+        "curl -u me:{} localhost",
+        "curl -H 'Authorization: Bearer {}' localhost",
+        "Authorization: Basic {}",
+        "X-Api-Key: {}",
+        "postgres://me:{}@localhost/db",
+        "localhost/?access_token={}&page=2",
+    ],
+)
+def test_a_secret_is_known_by_its_place(form):
+    assert mask(form.format("hunter" + "2x")) == form.format("[masked]")
+
+
+def test_a_private_key_is_masked_whole_or_cut_off():
+    assert mask(f"a\n{KEY}\n-----END RSA PRIVATE KEY-----\nb") == "a\n[masked]\nb"
+    assert mask(f"a\n{KEY}") == "a\n[masked]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "max_tokens=100 sort_key=name PATH=/bin PWD=/src TOKEN_FILE=/run/t",
+        "pip install sk-learn-pipeline-experiments task-" + RANDOM,
+        'TOKEN=$OTHER SECRET="$(cat file)" PASSWORD= make',
+        'grep "PASSWORD=" .env && read -p "Your token: " answer',
+        "token = read_token()\nif password == other: pass",
+        "ssh://git@localhost:22/repo the bearer of news",
+    ],
+)
+def test_what_only_resembles_a_secret_stays(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize("length", [5000, 3_000_000])
+def test_a_cut_keeps_both_ends_and_counts_the_rest(length):
+    text = "<" + "x" * (length - 2) + ">"
+    kept = masker(max_text=200).text(text)
+    head, missing, tail = re.fullmatch(r"(<x+)\n\D+(\d+)\D+\n(x+>)", kept).groups()
+    assert len(head) + int(missing) + len(tail) == length
+    assert len(kept) <= 200
+    assert cut(text, length) == text
+
+
+def test_no_cut_leaves_part_of_a_secret():
+    for padding in range(60, 90):
+        assert "a1B" not in masker(max_text=200).text(" " * padding + "ghp_" + RANDOM + " " * 300)
+
+
+def test_what_rules_read_survives():
+    attrs = {
+        "call_id": "sk-" + RANDOM,
+        "paths": ["/a/token=1"],
+        "output": 7,
+        "command": "a " * 9000,
+    }
+    assert masker(max_text=100).attrs(attrs) == attrs
+
+
+def test_nested_input_and_a_users_patterns():
+    cleaned = masker(patterns=[re.compile(r"ACME-\d+")]).attrs(
+        {"input": {"env": {"password": "x"}, "notes": ["see ACME-12"]}}
+    )
+    assert cleaned == {"input": {"env": {"password": "[masked]"}, "notes": ["see [masked]"]}}
+
+
+def test_without_text_the_events_that_rules_need_remain():
+    given_events = {
+        "trace.source": {"completeness": ["prompt.submitted", "assistant.message"]},
+        "prompt.submitted": {"text": "a"},
+        "assistant.message": {"text": "a"},
+        "tool.post": {"command": "ls", "input": {}, "output": "a", "feedback": "a"},
+        "model.request": {"input": 1, "output": 2},
+    }
+    events = (Event(None, "s", "x", "log", *pair) for pair in given_events.items())
+    assert [event.attrs for event in masker(text=False).events(events)] == [
+        {"completeness": ["prompt.submitted"], "withheld": ["text", "input", "output"]},
+        {},
+        {"command": "ls", "feedback": "[withheld]"},
+        {"input": 1, "output": 2},
+    ]
+
+
+PIECES = ["TOKEN", "=", ": ", '"', "'", "\\", " ", "\n", "sk-", "://", "@", "Bearer ", RANDOM, KEY]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
+def test_cleaning_twice_changes_nothing_more(text):
+    clean = masker(max_text=120).text
+    assert clean(clean(text)) == clean(text)
+    assert len(clean(text)) <= 120
+
+
+class Counting(str):
+    """A text that counts the characters that are looked at."""
+
+    seen = 0
+
+    def __getitem__(self, index):
+        piece = super().__getitem__(index)
+        self.seen += len(piece)
+        return piece
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["sk-", "a://", "key", "token='", 'token="\\', "token=", "bearer ", "cookie: ", KEY[:31]],
+)
+def test_work_grows_linearly_on_a_hostile_text(unit):
+    small, large = Counting(unit * 500), Counting(unit * 2000)
+    mask(small)
+    mask(large)
+    assert 0 < large.seen < 4.5 * small.seen
