@@ -1,0 +1,139 @@
+"""trace-setup(1)."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from wakeline import checkout, output, telemetry
+from wakeline.commands.command import Arguments, Command
+from wakeline.errors import Failure
+from wakeline.harnesses.wiring import Wiring
+from wakeline.sandbox import Needs
+from wakeline.setup import guards
+from wakeline.setup.plan import Plan
+from wakeline.setup.project import Project
+
+USAGE = """Switch recording on in this checkout, and wire up the harnesses' hooks.
+
+Usage: trace-setup [options] [--harness NAME]...
+
+Options:
+  -C DIR              Look for the checkout from DIR upward.
+  --harness NAME      This harness, in place of those found; may be repeated.
+  --dry-run           Show the changes as a diff, and make none.
+  --remove            Undo the set-up. Recorded traces stay.
+"""
+
+
+class TraceSetup(Command):
+    name = "trace-setup"
+    usage = USAGE
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.dry_run: bool = arguments["--dry-run"]
+        self.removing: bool = arguments["--remove"]
+        self.project = project = Project(checkout.find_root(arguments["-C"] or "."))
+        self.named = project.named(arguments["--harness"])
+        self.found = [each for each in project.harnesses.values() if each.is_found()]
+        self.program = guards.PROGRAM if self.removing or guards.on_path() else guards.installed()
+        if (outside := project.outside_folder()) and not (self.dry_run or self.removing):
+            os.makedirs(outside, exist_ok=True)
+
+    def needs(self) -> Needs:
+        changed = list(filter(None, [self.project.root, self.project.outside_folder()]))
+        consulted = [] if self.removing else self.project.user_files()
+        return Needs(read=changed + consulted, write=[] if self.dry_run else changed)
+
+    def run(self) -> int:
+        plan = Plan(self.project.root)
+        if self.removing:
+            self._remove(plan)
+        else:
+            self._add(plan)
+        return self.status
+
+    def _add(self, plan: Plan) -> None:
+        project = self.project
+        everyone = project.harnesses.values()
+        chosen = self.named or [w for w in everyone if w in self.found or project.wired_program(w)]
+        files = project.files(chosen, self.program, project.clearing_calls())
+        for target in (*project.switch_targets(), *map(project.target, files)):
+            plan.add(target)
+        self._finish(plan)
+
+        written = (file for file in files if file.path not in plan.problems)
+        self._say(f"{file.path}: {file.notice}" for file in written if file.notice)
+        if not chosen:
+            output.warn(
+                f"no harness found; name one with --harness: {', '.join(project.harnesses)}"
+            )
+        elif self.program != guards.PROGRAM:
+            output.warn(
+                f"{guards.PROGRAM} is not on the PATH, so the hooks call {self.program}; "
+                "before you commit them, put its folder on the PATH and run this again"
+            )
+        if self.dry_run:
+            return
+        project.lookup.forget()
+        self._say(self._state(w) for w in chosen if project.hook_file(w) not in plan.problems)
+        self._say_whether_recording()
+
+    def _state(self, wiring: Wiring) -> str:
+        trust_step = wiring.trust_step(self.project.lookup) or wiring.unseen_trust_step
+        steps = "; ".join(filter(None, [self.project.obstacle(wiring), trust_step]))
+        return f"{wiring.name}: wired" + (steps and f"; still to do: {steps}")
+
+    def _remove(self, plan: Plan) -> None:
+        project = self.project
+        try:
+            clearing_calls = project.clearing_calls()
+        except Failure:
+            clearing_calls = []  # The receipt names the rules too.
+        files = project.files(
+            self.named or project.harnesses.values(), guards.PROGRAM, clearing_calls
+        )
+        for file in files:
+            plan.remove(project.target(file))
+        unwired = {file.path for file in files}
+        others = (w for w in project.harnesses.values() if project.hook_file(w) not in unwired)
+        if not any(map(project.wired_program, others)):
+            for target in reversed(project.switch_targets()):
+                plan.remove(target)
+        self._finish(plan)
+        if not self.dry_run:
+            self._say_whether_recording()
+
+    def _finish(self, plan: Plan) -> None:
+        if not self.dry_run:
+            plan.carry_out()
+        self.status = int(bool(plan.problems))
+        for name, problem in plan.problems.items():
+            output.warn(f"{name}: {problem}; left alone")
+        if self.dry_run:
+            for line in (line for change in plan.changes for line in change.diff()):
+                print("\t".join(map(output.harmless, line.split("\t"))))
+        else:
+            self._say(f"{change.action} {change.target.name}" for change in plan.changes)
+        if not plan.changes and not plan.problems:
+            self._say(["nothing to change"])
+
+    def _say_whether_recording(self) -> None:
+        try:
+            settings = telemetry.load(self.project.root)
+        except Failure as error:
+            output.warn(f"nothing will be recorded: {error}")
+            self.status |= not self.removing
+        else:
+            self._say([f"recording is {'on' if settings.enabled else 'off'}: {settings.reason}"])
+
+    def _say(self, lines: Iterable[str]) -> None:
+        """In a dry run, stdout holds the diff alone."""
+        for line in lines:
+            if self.dry_run:
+                output.warn(line)
+            else:
+                print(output.harmless(line))
+
+
+main = TraceSetup.main

@@ -1,0 +1,95 @@
+"""Codex's hook file, and its two kinds of trust: in the project, and in each hook as it reads."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wakeline.harnesses import wiring
+from wakeline.harnesses.codex import NAME
+from wakeline.harnesses.codex.hooks import WIRED
+from wakeline.harnesses.wiring import Guard, Guarded, Hook, Lookup, ProjectFile, Quirk
+
+_HOOK_FILE = ".codex/hooks.json"
+# Codex allows these no longer, and opens every session with an error if they ask for more.
+_SHORTER_TIMEOUTS_S = {"SessionEnd": 3, "Interrupt": 3}
+
+
+class Codex(wiring.Wiring):
+    name = NAME
+    programs = ("codex",)
+    rejects = tuple(Quirk)
+
+    def files(self, guard: Guard, clearing_calls: Sequence[str]) -> list[ProjectFile]:
+        return [ProjectFile(_HOOK_FILE, [_hook(event, guard(NAME, event)) for event in WIRED])]
+
+    def signs_of_use(self) -> list[str]:
+        return [_home(), self.in_checkout(".codex")]
+
+    def user_files(self) -> list[str]:
+        return [_user_settings()]
+
+    def disabled(self, lookup: Lookup) -> str | None:
+        files = [self.in_checkout(".codex/config.toml"), _user_settings()]
+        path, value = wiring.first_set(lookup, files, "features", "hooks")
+        if value is False:
+            return f"features.hooks is false in {path}; remove it"
+        for key, _ in self._own_hooks(lookup):
+            if lookup(_user_settings(), "hooks", "state", key, "enabled") is False:
+                return f"{key} is switched off; switch it on under /hooks in codex"
+        return None
+
+    def trust_step(self, lookup: Lookup) -> str | None:
+        steps = []
+        if lookup(_user_settings(), "projects", self.root, "trust_level") != "trusted":
+            steps.append("trust the project")
+        if any(
+            lookup(_user_settings(), "hooks", "state", key, "trusted_hash") != digest
+            for key, digest in self._own_hooks(lookup)
+        ):
+            steps.append("approve Wakeline's hooks under /hooks")
+        return f"start codex here and {', then '.join(steps)}" if steps else None
+
+    def _own_hooks(self, lookup: Lookup) -> Iterator[tuple[str, str]]:
+        """The key and the digest by which Codex remembers an approval, for each of our hooks."""
+        path = self.in_checkout(_HOOK_FILE)
+        for event in WIRED:
+            label = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+            for group_number, group in _tables(lookup(path, "hooks", event)):
+                for number, handler in _tables(group.get("hooks")):
+                    if "trace-hook" in str(handler.get("command")):
+                        yield f"{path}:{label}:{group_number}:{number}", _digest(label, handler)
+
+
+def _home() -> str:
+    return wiring.home("CODEX_HOME", ".codex")
+
+
+def _user_settings() -> str:
+    return os.path.join(_home(), "config.toml")
+
+
+def _hook(event: str, call: Guarded) -> Hook:
+    commands = {"command": call.sh, "commandWindows": call.powershell}
+    timeout = _SHORTER_TIMEOUTS_S.get(event, wiring.TIMEOUT_S)
+    return Hook(("hooks", event), {"type": "command", **commands, "timeout": timeout}, "hooks")
+
+
+def _tables(value: object) -> list[tuple[int, dict[str, Any]]]:
+    items = value if isinstance(value, list) else []
+    return [(number, item) for number, item in enumerate(items) if isinstance(item, dict)]
+
+
+def _digest(event: str, handler: dict[str, Any]) -> str:
+    command = handler.get("commandWindows" if os.name == "nt" else "command")
+    hook = {"type": "command", "command": command, "timeout": handler.get("timeout")}
+    identity = {"event_name": event, "hooks": [{**hook, "async": False}]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+WIRING = Codex

@@ -1,0 +1,89 @@
+"""Gemini CLI's settings: hooks, trusted folders, and how long chats are kept."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+from wakeline import paths
+from wakeline.harnesses import wiring
+from wakeline.harnesses.gemini_cli import NAME
+from wakeline.harnesses.gemini_cli.hooks import WIRED
+from wakeline.harnesses.wiring import Guard, Hook, Lookup, ProjectFile, Quirk, Retention
+
+_PROJECT_SETTINGS = ".gemini/settings.json"
+_HOOK_NAME = "wakeline"
+_RETENTION = ("general", "sessionRetention")
+_DEFAULT_RETENTION_DAYS = 30
+_DAYS_IN = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
+
+
+class GeminiCli(wiring.Wiring):
+    name = NAME
+    programs = ("gemini",)
+    rejects = (Quirk.TRAILING_COMMAS, Quirk.BYTE_ORDER_MARK, Quirk.UTF_16)
+
+    def files(self, guard: Guard, clearing_calls: Sequence[str]) -> list[ProjectFile]:
+        # On Windows the same string runs under PowerShell.
+        hooks = [_hook(event, guard(NAME, event).either) for event in WIRED]
+        return [ProjectFile(_PROJECT_SETTINGS, hooks)]
+
+    def signs_of_use(self) -> list[str]:
+        return [_in_home(""), self.in_checkout(".gemini")]
+
+    def user_files(self) -> list[str]:
+        return [_in_home("settings.json"), _trust_file()]
+
+    def disabled(self, lookup: Lookup) -> str | None:
+        path, value = wiring.first_set(lookup, self._settings(), "hooksConfig", "enabled")
+        if value is False:
+            return f"hooksConfig.enabled is false in {path}; remove it"
+        for path in self._settings():
+            if _HOOK_NAME in wiring.texts(lookup(path, "hooksConfig", "disabled")):
+                return f"hooksConfig.disabled names {_HOOK_NAME} in {path}; take it off that list"
+        return None
+
+    def trust_step(self, lookup: Lookup) -> str | None:
+        is_trusted = (
+            os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true"
+            or lookup(_in_home("settings.json"), "security", "folderTrust", "enabled") is False
+            or self._nearest_decision(lookup) in ("TRUST_FOLDER", "TRUST_PARENT")
+        )
+        return None if is_trusted else "start gemini here and trust the folder"
+
+    def retention(self, lookup: Lookup) -> Retention | None:
+        if wiring.first_set(lookup, self._settings(), *_RETENTION, "enabled")[1] is False:
+            return None
+        path, age = wiring.first_set(lookup, self._settings(), *_RETENTION, "maxAge")
+        stated = re.fullmatch(r"(\d{1,9})([hdwm])", str(age))
+        days = int(stated[1]) * _DAYS_IN[stated[2]] if stated else _DEFAULT_RETENTION_DAYS
+        return Retention(days, f"{'.'.join(_RETENTION)}.maxAge in {path}")
+
+    def _settings(self) -> list[str]:
+        """The file that wins comes first."""
+        return [self.in_checkout(_PROJECT_SETTINGS), _in_home("settings.json")]
+
+    def _nearest_decision(self, lookup: Lookup) -> object:
+        decisions = lookup(_trust_file()) or {}
+        for named in sorted(decisions, key=len, reverse=True):
+            folder = os.path.dirname(named) if decisions[named] == "TRUST_PARENT" else named
+            if paths.is_inside(self.root, os.path.realpath(folder)):
+                return decisions[named]
+        return None
+
+
+def _in_home(name: str) -> str:
+    return os.path.join(wiring.home("GEMINI_CLI_HOME", ""), ".gemini", name)
+
+
+def _trust_file() -> str:
+    return os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or _in_home("trustedFolders.json")
+
+
+def _hook(event: str, command: str) -> Hook:
+    handler = {"name": _HOOK_NAME, "type": "command", "command": command}
+    return Hook(("hooks", event), {**handler, "timeout": wiring.TIMEOUT_S * 1000}, "hooks")
+
+
+WIRING = GeminiCli

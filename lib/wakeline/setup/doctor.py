@@ -1,0 +1,113 @@
+"""Examine a checkout's recording from end to end."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+from wakeline import checkout, config, sandbox, store, telemetry, times
+from wakeline.errors import Failure, describe
+from wakeline.scoring.scorer import Scoring
+from wakeline.setup.evidence import Evidence
+from wakeline.setup.findings import FAIL, OK, WARN, Finding, counted
+from wakeline.setup.harness_checks import HarnessChecks
+from wakeline.setup.project import Project
+from wakeline.setup.round_trip import round_trip
+
+_MOST_UNREAD_NAMED = 10
+
+
+class Doctor:
+    """Made before the sandbox is entered; `findings` then needs only what is `readable`."""
+
+    def __init__(self, root: str, harnesses: Sequence[str]) -> None:
+        self._root = root
+        self._project = project = Project(root)
+        self._wirings = project.named(harnesses or list(project.harnesses))
+        self._evidence = Evidence(root)
+        self._round_trip = round_trip(self._wirings[0].name)
+        self.readable = [root, *project.user_files(), *self._evidence.readable]
+
+    def findings(self, confinement: str) -> Iterator[Finding]:
+        yield self._checkout()
+        yield from self._recording()
+        yield _sandbox(confinement)
+        yield self._round_trip
+        yield self._store()
+        yield self._lost_events()
+        try:
+            scoring = Scoring.from_settings(config.load_checkout(self._root), self._root)
+            clearing_calls = self._project.clearing_calls()
+        except Failure as error:
+            yield Finding("settings", FAIL, f"{error}; mend it, or score will not run")
+            scoring, clearing_calls = Scoring.from_settings(config.Table({}), self._root), []
+        self._evidence.gather()
+        for wiring in self._wirings:
+            checks = HarnessChecks(self._project, wiring, self._evidence)
+            yield from checks.findings(scoring, clearing_calls)
+        yield from self._unread()
+
+    def _checkout(self) -> Finding:
+        markers = ".toolingrc", checkout.SETTINGS_FILE, ".git"
+        held = (name for name in markers if os.path.lexists(os.path.join(self._root, name)))
+        return Finding("checkout", OK, f"{self._root}, which holds {next(held, 'this worktree')}")
+
+    def _recording(self) -> Iterator[Finding]:
+        try:
+            settings = telemetry.load(self._root)
+        except Failure as error:
+            yield Finding("recording", FAIL, f"{error}; nothing is recorded until you mend it")
+            return
+        if settings.enabled:
+            session = telemetry.chosen_session()
+            where = f"; {telemetry.SESSION} gathers it in {session}" if session else ""
+            yield Finding("recording", OK, f"on: {settings.reason}{where}")
+        else:
+            is_forced = telemetry.override() is not None
+            remedy = f"unset {telemetry.SWITCH}" if is_forced else "run trace-setup"
+            yield Finding("recording", WARN, f"off: {settings.reason}; {remedy}")
+        if unknown := ", ".join(settings.unknown_keys):
+            detail = f"{telemetry.FILE}: unknown key {unknown}; see wakeline-telemetry(5)"
+            yield Finding("recording-settings", WARN, detail)
+
+    def _store(self) -> Finding:
+        folder = nearest = checkout.store_folder(self._root)
+        while not os.path.lexists(nearest):
+            nearest = os.path.dirname(nearest)
+        if os.path.realpath(nearest) != nearest:
+            return Finding("store", FAIL, f"a link leads {folder} elsewhere; make it a folder")
+        if not os.path.isdir(nearest):
+            return Finding("store", FAIL, f"{nearest} is no folder; move it away")
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            return Finding("store", FAIL, f"{nearest} is not writable; change its owner or mode")
+        return Finding("store", OK, folder)
+
+    def _lost_events(self) -> Finding:
+        try:
+            notes = store.losses(self._root)
+        except OSError as error:
+            return Finding("lost-events", WARN, f"unknown: {describe(error)}; see the row store")
+        if not notes:
+            return Finding("lost-events", OK, "none")
+        last = notes[-1]
+        which = f"{last['source']} {last['event']} at {times.to_second(last['ts'])}"
+        files = os.path.join(checkout.store_folder(self._root), ".lost*")
+        detail = f"{counted(len(notes), 'event')}, the last {which}: {last['cause']}"
+        return Finding("lost-events", WARN, f"{detail}; mend the cause, then delete {files}")
+
+    def _unread(self) -> Iterator[Finding]:
+        reported = {each.in_checkout(self._project.hook_file(each)) for each in self._wirings}
+        for path, problem in self._project.lookup.problems.items():
+            if path not in reported:
+                yield Finding("unread", WARN, f"{path}: {problem}; the rows above ignore it")
+        for path, problem in sorted(self._evidence.problems.items())[:_MOST_UNREAD_NAMED]:
+            yield Finding("unread", WARN, f"{path}: {problem}; sessions --strict names all such")
+
+
+def _sandbox(confinement: str) -> Finding:
+    if confinement == "landlock":
+        return Finding("sandbox", OK, "landlock: the kernel confines each command")
+    state = "off" if confinement == "off" else "audit: a check in Python, and no kernel boundary"
+    if sandbox.mode() == confinement:
+        return Finding("sandbox", WARN, f"{state}; unset WAKELINE_SANDBOX")
+    return Finding("sandbox", OK, f"{state}; this system offers no Landlock")

@@ -1,0 +1,52 @@
+"""What set-up does to a settings file, whatever its syntax."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from wakeline.harnesses.wiring import Place
+
+Path = tuple[str | int, ...]
+"""The keys and positions that lead to a value."""
+
+
+class Editor(Protocol):
+    """Changes `text` in the places asked for and nowhere else. Raises Failure where it cannot."""
+
+    text: str
+
+    @property
+    def data(self) -> dict[str, Any]: ...
+
+    def append(self, place: Place, value: Any) -> None:
+        """Add to the list at `place`, which is made if need be."""
+
+    def remove(self, path: Path) -> None:
+        """Take a value out, and each list or table that this leaves empty."""
+
+    def put(self, key: str, value: Any) -> None:
+        """Set a key at the top level."""
+
+    def take_back(self, key: str, *, is_ours: bool) -> None:
+        """Undo `put`. `is_ours` is what the receipt says, for a file that cannot say it itself."""
+
+    def is_bare(self) -> bool:
+        """Whether the file has neither a value nor a comment."""
+
+
+def editor_for(path: str, text: str) -> Editor:
+    if path.endswith(".toml"):
+        from wakeline.setup.toml_editor import TomlEditor
+
+        return TomlEditor(text)
+
+    from wakeline.setup.json_editor import JsonEditor
+
+    return JsonEditor(text)
+
+
+def value_at(data: Any, path: Sequence[str]) -> Any:
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data

@@ -1,0 +1,18 @@
+"""A row of trace-doctor."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+OK, WARN, FAIL, SKIPPED = "ok", "warn", "fail", "skipped"
+
+
+class Finding(NamedTuple):
+    check: str
+    status: str
+    detail: str
+    """What was found and, for a problem, its remedy."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

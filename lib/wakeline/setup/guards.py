@@ -1,0 +1,74 @@
+"""Commands that call trace-hook, and exit 0 in silence even where it is absent or broken."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+
+from wakeline.errors import Failure
+from wakeline.harnesses.wiring import Guarded
+
+PROGRAM = "trace-hook"
+
+_SH_ENDING = ">/dev/null 2>&1; exit 0"
+_CALL = re.compile(rf"{PROGRAM}'? --source \S+ --event \S+ {_SH_ENDING}(?:$| #>)")
+# To sh, the backquotes hold a comment. To PowerShell, `<#` opens one that hides the call for sh.
+_HIDE_FROM_POWERSHELL, _HIDE_FROM_SH = "echo `# <#` >/dev/null 2>&1; ", " #> >$null; "
+
+
+def guard(program: str, source: str, event: str) -> Guarded:
+    """The call of `program`, which is trace-hook's name or its full path."""
+    arguments = f"--source {source} --event {event}"
+    sh = f"{_quote_for_sh(program)} {arguments} {_SH_ENDING}"
+    powershell = (
+        f"try {{ {_quote_for_powershell(program)} {arguments} *>$null }} catch {{}}; exit 0"
+    )
+    return Guarded(sh, powershell, f"{_HIDE_FROM_POWERSHELL}{sh}{_HIDE_FROM_SH}{powershell}")
+
+
+def program_in(command: object) -> str | None:
+    """What a command that `guard` made for sh calls; None for anything else."""
+    if not isinstance(command, str) or not (call := _CALL.search(command)):
+        return None
+    quoted = command[: command.index(" --source ", call.start())]
+    try:
+        (program,) = shlex.split(quoted.removeprefix(_HIDE_FROM_POWERSHELL))
+    except ValueError:
+        return None
+    return program if program.rpartition("/")[2] == PROGRAM else None
+
+
+def on_path() -> str | None:
+    # Windows does not count a file without an extension as a program.
+    twin = (os.path.join(folder, PROGRAM) for folder in os.get_exec_path())
+    found = next(filter(os.path.isfile, twin), None) if os.name == "nt" else shutil.which(PROGRAM)
+    return found and os.path.abspath(found)
+
+
+def installed() -> str:
+    """The full path of the trace-hook that came with this program."""
+    clone = os.path.join(os.path.dirname(sys.prefix), "bin")
+    folders = sysconfig.get_path("scripts"), os.path.dirname(os.path.realpath(sys.argv[0])), clone
+    for folder in folders:
+        if os.path.isfile(path := os.path.join(folder, PROGRAM)):
+            if not path.isprintable():
+                raise Failure(f"{path}: no hook can name this path; put {PROGRAM} on the PATH")
+            return path.replace(os.sep, "/")
+    raise Failure(f"{PROGRAM} is neither on the PATH nor in {folders[0]}; install Wakeline again")
+
+
+def _quote_for_sh(program: str) -> str:
+    # Within a path, `#>` would end PowerShell's comment early.
+    return shlex.quote(program).replace("#>", "#''>")
+
+
+def _quote_for_powershell(program: str) -> str:
+    if program == PROGRAM:
+        return program
+    # PowerShell takes typographic quotes for plain ones.
+    escaped = re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", program)
+    return f"& '{escaped}.ps1'"

@@ -1,0 +1,131 @@
+"""trace-doctor's rows about one harness."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+
+from wakeline import times
+from wakeline.events import Event
+from wakeline.harnesses import hooks
+from wakeline.harnesses.logs import formats
+from wakeline.harnesses.wiring import Wiring, texts
+from wakeline.scoring.scorer import Scoring
+from wakeline.setup import guards
+from wakeline.setup.editor import value_at
+from wakeline.setup.evidence import Evidence
+from wakeline.setup.findings import FAIL, OK, SKIPPED, WARN, Finding, counted
+from wakeline.setup.merging import missing_hooks
+from wakeline.setup.project import Project
+
+_DAY_S = 86_400
+_DAYS_OF_NOTICE = 7
+
+Verdict = tuple[str, str]
+
+
+class HarnessChecks:
+    def __init__(self, project: Project, wiring: Wiring, evidence: Evidence) -> None:
+        self._project, self._wiring, self._lookup = project, wiring, project.lookup
+        self._logged = evidence.logged[wiring.name]
+        self._last_event = evidence.last_hook_event.get(wiring.name)
+        self._file = project.hook_file(wiring)
+        self._program = project.wired_program(wiring)
+        self._setup = f"run trace-setup --harness {wiring.name}"
+
+    def findings(self, scoring: Scoring, calls: Sequence[str]) -> Iterator[Finding]:
+        name = self._wiring.name
+        if not (self._program or self._logged or self._last_event or self._wiring.is_found()):
+            yield Finding(name, SKIPPED, "not found on this machine")
+            return
+        verdicts = {
+            "logs": self._logs(),
+            "hooks": self._hooks(calls),
+            "trust": self._trust() if self._program else None,
+            "last-event": self._last() if self._program or self._last_event else None,
+            "rules": self._rules(scoring),
+            "retention": self._retention(),
+        }
+        for check, verdict in verdicts.items():
+            if verdict:
+                yield Finding(f"{name}.{check}", *verdict)
+
+    def _logs(self) -> Verdict:
+        if self._logged:
+            return OK, f"{counted(len(self._logged), 'session')} of this checkout"
+        own = (each for each in formats().values() if each.harness == self._wiring.name)
+        homes = dict.fromkeys(home for each in own for home in each.homes(self._project.root))
+        if not homes:
+            return SKIPPED, "Wakeline reads no log of this harness"
+        return OK, f"no session of this checkout yet in {', '.join(homes)}"
+
+    def _hooks(self, clearing_calls: Sequence[str]) -> Verdict:
+        path, program = self._wiring.in_checkout(self._file), self._program
+        if problem := self._lookup.problems.get(path):
+            return FAIL, f"{self._file}: {problem}; mend it, then {self._setup}"
+        if program is None:
+            return WARN, f"not wired; {self._setup}"
+        if reason := self._project.obstacle(self._wiring):
+            return FAIL, f"disabled: {reason}"
+        if not (guards.on_path() if program == guards.PROGRAM else os.access(program, os.X_OK)):
+            where = "is not on the PATH" if program == guards.PROGRAM else "is gone"
+            return FAIL, f"{self._file} calls {program}, which {where}; {self._setup}"
+        wanted, *_ = self._project.files([self._wiring], program, clearing_calls)
+        settings = self._lookup(path)
+        if missing := missing_hooks(settings, wanted.hooks):
+            share = f"{len(missing)} of {counted(len(wanted.hooks), 'hook')}"
+            return WARN, f"{share} missing or changed in {self._file}; {self._setup}"
+        present = texts(value_at(settings, wanted.rules.place))
+        if lacking := [rule for rule in wanted.rules.texts if rule not in present]:
+            return WARN, f"{self._file} lacks the rule {', '.join(lacking)}; {self._setup}"
+        return OK, f"wired: {counted(len(wanted.hooks), 'event')} in {self._file}"
+
+    def _trust(self) -> Verdict:
+        if step := self._wiring.trust_step(self._lookup):
+            return WARN, f"untrusted, so no hook runs; {step}"
+        if step := self._wiring.unseen_trust_step:
+            return SKIPPED, f"cannot be seen from here; {step}"
+        return OK, "trusted"
+
+    def _last(self) -> Verdict:
+        if self._last_event is not None:
+            return OK, str(times.to_second(self._last_event))
+        path = self._wiring.in_checkout(self._file)
+        if any(each.touched > os.path.getmtime(path) for each in self._logged):
+            remedy = "start the harness afresh, at the root of the checkout"
+            return WARN, f"none, though a session has run since set-up; {remedy}"
+        return OK, "none yet"
+
+    def _rules(self, scoring: Scoring) -> Verdict | None:
+        if not (self._logged or self._program):
+            return None
+        name = self._wiring.name
+        declarations = list(self._logged[-1].declarations) if self._logged else []
+        if self._program:
+            adapter = hooks.adapter(name)
+            attrs = {"completeness": adapter.COMPLETENESS, "outcomes": adapter.OUTCOMES}
+            declarations.append(Event(None, name, name, "hook", "trace.source", attrs))
+        scorer = scoring.begin(name)
+        for declaration in declarations:
+            scorer.see(declaration)
+        gaps = scorer.result().checks("skipped")
+        if not gaps:
+            return OK, "every rule can be scored"
+        if not self._logged:
+            remedy = "the harness's log may add that, once there is one"
+        else:
+            remedy = "score skips these" if self._program else self._setup
+        return WARN, f"cannot be scored: {', '.join(gaps)}; {remedy}"
+
+    def _retention(self) -> Verdict | None:
+        retention = self._wiring.retention(self._lookup)
+        if retention is None or not self._logged:
+            return None
+        notice = min(_DAYS_OF_NOTICE, retention.days / 2)
+        due = time.time() - (retention.days - notice) * _DAY_S
+        term = f"logs are deleted after {retention.days:g} days"
+        if near := sum(each.touched < due and not each.is_kept for each in self._logged):
+            remedy = f"run import-logs, or raise {retention.setting}"
+            return WARN, f"{counted(near, 'session')} near deletion: {term}; {remedy}"
+        return OK, f"{term}; nothing would be lost in the next {notice:g}"

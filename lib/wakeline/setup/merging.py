@@ -1,0 +1,103 @@
+"""Put Wakeline's entries into the text of a settings file, and take them out again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wakeline.harnesses.wiring import Hook, ProjectFile
+from wakeline.setup import guards
+from wakeline.setup.editor import Editor, Path, editor_for, value_at
+
+
+class Merger:
+    """A hook's command shows that it is ours. Rules and switches have to be claimed."""
+
+    def __init__(self, wanted: ProjectFile) -> None:
+        self._wanted = wanted
+
+    def presumed_claims(self, text: str) -> list[str]:
+        """What is ours in a file that was set up in another clone."""
+        is_wired = any(own_hooks(self._editor(text).data))
+        return list(self._wanted.rules.texts) if is_wired else []
+
+    def add(self, text: str, claims: Sequence[str]) -> tuple[str, list[str]]:
+        editor, wanted = self._editor(text), self._wanted
+        claimed = [each for each in claims if each in (*wanted.rules.texts, *wanted.switches)]
+        for key, value in wanted.skeleton.items():
+            if key not in editor.data:
+                editor.put(key, value)
+        for hook in missing_hooks(editor.data, wanted.hooks):
+            editor.append(hook.place, hook.entry())
+        for rule in wanted.rules.texts:
+            if rule not in self._rules(editor):
+                editor.append(wanted.rules.place, rule)
+                claimed.append(rule)
+        for key, value in wanted.switches.items():
+            if editor.data.get(key) is not value:
+                editor.put(key, value)
+                claimed.append(key)
+        _remove_hooks(editor, keeping=wanted.hooks)
+        self._remove_rules(editor, [each for each in claims if each not in claimed])
+        return editor.text, sorted(set(claimed))
+
+    def strip(self, text: str, claims: Sequence[str]) -> str | None:
+        """The text without our entries; None if they were all that the file held."""
+        editor = self._editor(text)
+        untouched = editor.text
+        _remove_hooks(editor, keeping=())
+        self._remove_rules(editor, claims)
+        for key in self._wanted.switches:
+            editor.take_back(key, is_ours=key in claims)
+        if editor.text == untouched:
+            return text
+        if editor.data == self._wanted.skeleton:
+            for key in self._wanted.skeleton:
+                editor.remove((key,))
+        return None if editor.is_bare() else editor.text
+
+    def _editor(self, text: str) -> Editor:
+        return editor_for(self._wanted.path, text)
+
+    def _rules(self, editor: Editor) -> list[Any]:
+        rules = value_at(editor.data, self._wanted.rules.place)
+        return rules if isinstance(rules, list) else []
+
+    def _remove_rules(self, editor: Editor, unwanted: Sequence[str]) -> None:
+        for rule in unwanted:
+            if rule in (rules := self._rules(editor)):
+                editor.remove((*self._wanted.rules.place, rules.index(rule)))
+
+
+def own_hooks(value: Any, path: Path = ()) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Each handler with a command that set-up wrote, and where it is."""
+    if isinstance(value, list):
+        for position, item in enumerate(value):
+            if isinstance(item, dict) and any(map(guards.program_in, item.values())):
+                yield (*path, position), item
+            else:
+                yield from own_hooks(item, (*path, position))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from own_hooks(item, (*path, key))
+
+
+def missing_hooks(data: dict[str, Any], wanted: Sequence[Hook]) -> list[Hook]:
+    present = list(own_hooks(data))
+    return [hook for hook in wanted if not any(_is(hook, *each) for each in present)]
+
+
+def _remove_hooks(editor: Editor, keeping: Sequence[Hook]) -> None:
+    """Leave one of each hook to keep: a second, from a merge of branches, would record twice."""
+    unseen, doomed = list(keeping), []
+    for path, handler in own_hooks(editor.data):
+        if hook := next((each for each in unseen if _is(each, path, handler)), None):
+            unseen.remove(hook)
+        else:
+            doomed.append(path)
+    for path in reversed(doomed):
+        editor.remove(path)
+
+
+def _is(hook: Hook, path: Path, handler: dict[str, Any]) -> bool:
+    return path[: len(hook.place)] == hook.place and handler == hook.handler

@@ -1,0 +1,137 @@
+"""The changes that set-up or its removal makes, all worked out before any is made."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, Protocol
+
+from wakeline.errors import Failure, describe
+from wakeline.setup import receipt
+from wakeline.setup.files import TextFile, lines_of, resolve_within
+from wakeline.setup.receipt import Entry, Receipt
+
+
+class Edit(Protocol):
+    def presumed_claims(self, text: str) -> list[str]: ...
+
+    def add(self, text: str, claims: Sequence[str]) -> tuple[str, list[str]]: ...
+
+    def strip(self, text: str, claims: Sequence[str]) -> str | None: ...
+
+
+class Target(NamedTuple):
+    name: str
+    """The file's path from the checkout root."""
+    edit: Edit
+    within: str
+    """The folder that no link may lead out of."""
+
+
+class Change(NamedTuple):
+    target: Target
+    file: TextFile
+    text: str | None
+
+    @property
+    def action(self) -> str:
+        return "removed" if self.text is None else "changed" if self._existed else "created"
+
+    def diff(self) -> Iterator[str]:
+        name = self.target.name
+        before = f"a/{name}" if self._existed else "/dev/null"
+        after = "/dev/null" if self.text is None else f"b/{name}"
+        for line in difflib.unified_diff(
+            lines_of(self.file.text), lines_of(self.text), before, after
+        ):
+            yield line.removesuffix("\n")
+            if not line.endswith("\n"):
+                yield "\\ No newline at end of file"
+
+    @property
+    def _existed(self) -> bool:
+        return self.file.text is not None
+
+
+class Plan:
+    """A file that cannot be understood or written goes to `problems`, and holds up no other."""
+
+    def __init__(self, root: str) -> None:
+        self.changes: list[Change] = []
+        self.problems: dict[str, str] = {}
+        self._root = root
+        self._receipt_file = TextFile.read(resolve_within(receipt.location(root), root))
+        self._receipt = Receipt.read(self._receipt_file)
+        self._undone: list[str] = []
+
+    def add(self, target: Target) -> None:
+        with self._noting_problems(target):
+            file, entry, original = self._examine(target)
+            text, claims = target.edit.add(file.text or "", entry.claims)
+            stripped = target.edit.strip(text, claims)
+            self._receipt.files[target.name] = Entry.of(claims, stripped, original)
+            self._note_empty_folder(file.path)
+            self._change(target, file, text)
+
+    def remove(self, target: Target) -> None:
+        with self._noting_problems(target):
+            file, _, original = self._examine(target)
+            self._change(target, file, original)
+            self._undone.append(target.name)
+
+    def carry_out(self) -> None:
+        # The receipt is ahead of the files on the way in and behind them on the way out,
+        # so that an interruption never leaves a change that it does not know of.
+        if not self._undone:
+            self._receipt.write(self._receipt_file)
+        for change in self.changes:
+            with self._noting_problems(change.target):
+                if change.text is not None:
+                    change.file.replace(change.text)
+                else:
+                    os.unlink(change.file.path)
+                    self._remove_emptied(os.path.dirname(change.file.path), change.target.within)
+        self.changes = [each for each in self.changes if each.target.name not in self.problems]
+        if self._undone:
+            for name in set(self._undone).difference(self.problems):
+                self._receipt.files.pop(name, None)
+            self._receipt.write(self._receipt_file)
+
+    def _examine(self, target: Target) -> tuple[TextFile, Entry, str | None]:
+        """The file, its entry in the receipt, and its text without Wakeline."""
+        path = os.path.normpath(os.path.join(self._root, target.name))
+        file = TextFile.read(resolve_within(path, target.within))
+        if file.text is None:
+            return file, Entry(), None
+        entry = self._receipt.files.get(target.name)
+        entry = entry or Entry(target.edit.presumed_claims(file.text))
+        return file, entry, entry.original(target.edit.strip(file.text, entry.claims))
+
+    def _change(self, target: Target, file: TextFile, text: str | None) -> None:
+        if twin := next((each for each in self.changes if each.file.path == file.path), None):
+            raise Failure(f"a link makes it the same file as {twin.target.name}")
+        if text != file.text:
+            self.changes.append(Change(target, file, text))
+
+    def _note_empty_folder(self, path: str) -> None:
+        while not os.path.exists(path):
+            path = os.path.dirname(path)
+        name = os.path.relpath(path, self._root)
+        if os.path.isdir(path) and not os.listdir(path) and name not in self._receipt.empty_folders:
+            self._receipt.empty_folders.append(name)
+
+    def _remove_emptied(self, folder: str, within: str) -> None:
+        kept = self._receipt.empty_folders
+        with suppress(OSError):
+            while folder != within and os.path.relpath(folder, self._root) not in kept:
+                os.rmdir(folder)
+                folder = os.path.dirname(folder)
+
+    @contextmanager
+    def _noting_problems(self, target: Target) -> Iterator[None]:
+        try:
+            yield
+        except (Failure, OSError) as error:
+            self.problems[target.name] = describe(error)

@@ -1,0 +1,97 @@
+"""The files that set-up concerns itself with in one checkout."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from wakeline import config, paths, telemetry
+from wakeline.errors import UsageError
+from wakeline.harnesses.wiring import ProjectFile, Quirk, Wiring, wirings
+from wakeline.setup import guards, ignoring, jsonc, receipt
+from wakeline.setup.files import TextFile
+from wakeline.setup.lookup import SettingsLookup
+from wakeline.setup.merging import Merger, own_hooks
+from wakeline.setup.plan import Target
+
+_SWITCH = ProjectFile(telemetry.FILE, switches={"enabled": True})
+
+
+class Project:
+    """Made before the sandbox is entered, which would hide the repository above the checkout."""
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.harnesses = wirings(root)
+        self.lookup = SettingsLookup()
+        self._git = ignoring.git_folder(root)
+
+    def named(self, names: Sequence[str]) -> list[Wiring]:
+        for name in names:
+            if name not in self.harnesses:
+                known = ", ".join(self.harnesses)
+                raise UsageError(f"--harness {name}: unknown; the harnesses are {known}")
+        return [wiring for name, wiring in self.harnesses.items() if name in names]
+
+    def user_files(self) -> list[str]:
+        found = (path for wiring in self.harnesses.values() for path in wiring.user_files())
+        return list(filter(os.path.isfile, found))
+
+    def clearing_calls(self) -> list[str]:
+        gates = config.load_checkout(self.root).tables("gate")
+        return [f"{gate.required_text('command')} {gate.required_text('flag')}" for gate in gates]
+
+    def files(
+        self,
+        harnesses: Iterable[Wiring],
+        program: str = guards.PROGRAM,
+        clearing_calls: Sequence[str] = (),
+    ) -> list[ProjectFile]:
+        """The files of these harnesses; one that two of them share comes once."""
+        guard = partial(guards.guard, program)
+        found = (file for wiring in harnesses for file in wiring.files(guard, clearing_calls))
+        return list({file.path: file for file in found}.values())
+
+    def hook_file(self, wiring: Wiring) -> str:
+        return self.files([wiring])[0].path
+
+    def wired_program(self, wiring: Wiring) -> str | None:
+        """What a harness's hooks call; None if it has none of ours."""
+        settings = self.lookup(wiring.in_checkout(self.hook_file(wiring)))
+        commands = (value for _, handler in own_hooks(settings) for value in handler.values())
+        return next(filter(None, map(guards.program_in, commands)), None)
+
+    def obstacle(self, wiring: Wiring) -> str | None:
+        """What, besides trust, keeps a wired harness from running its hooks, and the remedy."""
+        name = self.hook_file(wiring)
+        found = _quirks(TextFile.read(wiring.in_checkout(name))) if wiring.rejects else set()
+        if rejected := " or ".join(quirk for quirk in wiring.rejects if quirk in found):
+            return f"{wiring.name} cannot read {name} with {rejected}; save it without"
+        return wiring.disabled(self.lookup)
+
+    def target(self, file: ProjectFile) -> Target:
+        return Target(file.path, Merger(file), self.root)
+
+    def switch_targets(self) -> list[Target]:
+        """The switch for recording, after what keeps it out of git."""
+        if self._git is None:
+            return [self.target(_SWITCH)]
+        location = receipt.location(self.root)
+        in_sight = [os.path.basename(location)] if os.path.dirname(location) == self.root else []
+        exclusion = ignoring.Exclusion(self.root, self._git, [telemetry.FILE, *in_sight])
+        name = os.path.relpath(exclusion.path, self.root).replace(os.sep, "/")
+        return [Target(name, exclusion, self.outside_folder() or self.root), self.target(_SWITCH)]
+
+    def outside_folder(self) -> str | None:
+        """Where set-up writes beyond the checkout, if that is a worktree or a subfolder."""
+        is_outside = self._git is not None and not paths.is_inside(self._git, self.root)
+        return os.path.join(self._git, "info") if self._git and is_outside else None
+
+
+def _quirks(file: TextFile) -> set[Quirk]:
+    found = jsonc.quirks(file.text or "{}")
+    if mark := file.byte_order_mark:
+        found.add(Quirk.BYTE_ORDER_MARK if mark == codecs.BOM_UTF8 else Quirk.UTF_16)
+    return found

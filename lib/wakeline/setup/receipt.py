@@ -1,0 +1,81 @@
+"""What set-up must remember, because the files themselves cannot show it.
+
+Without the receipt, as in a teammate's clone, removal still takes out every hook. With it, removal
+also knows an empty list or folder that the user had from one that set-up made.
+"""
+
+from __future__ import annotations
+
+import difflib
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+
+import msgspec
+
+from wakeline.errors import Failure
+from wakeline.setup.files import TextFile, lines_of
+
+_NAME = "wakeline-setup.json"
+
+
+class Entry(msgspec.Struct, omit_defaults=True):
+    """About one file. It holds no copy of the file, which may have secrets in it."""
+
+    claims: list[str] = []
+    stripped_digest: str | None = None
+    corrections: list[tuple[int, int, str]] = []
+    """The ranges of lines in which the stripped file differs from the original."""
+
+    @classmethod
+    def of(cls, claims: Sequence[str], stripped: str | None, original: str | None) -> Entry:
+        if original is None or stripped == original:
+            return cls(list(claims))
+        lines, wanted = lines_of(stripped), lines_of(original)
+        steps = difflib.SequenceMatcher(None, lines, wanted).get_opcodes()
+        corrections = [
+            (start, end, "".join(wanted[first:last]))
+            for tag, start, end, first, last in steps
+            if tag != "equal"
+        ]
+        return cls(list(claims), _digest(stripped), corrections)
+
+    def original(self, stripped: str | None) -> str | None:
+        """The file as it was before set-up; just `stripped` if the user has changed it since."""
+        if _digest(stripped) != self.stripped_digest:
+            return stripped
+        lines = lines_of(stripped)
+        for start, end, replacement in reversed(self.corrections):
+            lines[start:end] = [replacement]
+        return "".join(lines)
+
+
+class Receipt(msgspec.Struct, omit_defaults=True):
+    files: dict[str, Entry] = {}
+    empty_folders: list[str] = []
+
+    @classmethod
+    def read(cls, file: TextFile) -> Receipt:
+        try:
+            return msgspec.convert(json.loads(file.text or "{}"), cls)
+        except (ValueError, RecursionError, msgspec.ValidationError):
+            raise Failure(f"{file.path}: damaged; delete it and run this again") from None
+
+    def write(self, file: TextFile) -> None:
+        text = json.dumps(msgspec.to_builtins(self), indent=2) + "\n"
+        if self.files and text != file.text:
+            file.replace(text, new_mode=0o600)
+        elif not self.files and file.text is not None:
+            os.unlink(file.path)
+
+
+def location(root: str) -> str:
+    """Out of sight in `.git`, where the checkout has such a folder of its own."""
+    git = os.path.join(root, ".git")
+    is_own_folder = os.path.isdir(git) and not os.path.islink(git)
+    return os.path.join(git, _NAME) if is_own_folder else os.path.join(root, f".{_NAME}")
+
+
+def _digest(text: str | None) -> str:
+    return hashlib.sha256((text or "").encode(errors="surrogatepass")).hexdigest()

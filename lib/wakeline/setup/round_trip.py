@@ -1,0 +1,58 @@
+"""Send one event the way a harness would, into a scratch store."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+
+from wakeline import checkout, jsonl, store, telemetry
+from wakeline.errors import Failure, describe
+from wakeline.harnesses.wiring import TIMEOUT_S
+from wakeline.output import excerpt
+from wakeline.setup import guards
+from wakeline.setup.findings import FAIL, OK, Finding
+
+_PROBE = "trace-doctor-probe"
+
+
+def round_trip(source: str) -> Finding:
+    """It starts programs, so it comes before the sandbox. It runs none that a checkout names."""
+    try:
+        program = guards.on_path() or guards.installed()
+        with tempfile.TemporaryDirectory(prefix="trace-doctor-") as scratch:
+            seconds = _send(program, source, os.path.realpath(scratch))
+    except (Failure, OSError) as error:
+        return Finding("round-trip", FAIL, describe(error))
+    return Finding("round-trip", OK, f"{program} recorded an event in {seconds * 1000:.0f} ms")
+
+
+def _send(program: str, source: str, scratch: str) -> float:
+    # This makes it a checkout of its own, even where the temporary folder lies in another.
+    open(os.path.join(scratch, checkout.SETTINGS_FILE), "x").close()
+    call = guards.guard(program.replace(os.sep, "/"), source, _PROBE)
+    shell = ["powershell", "-NoProfile", "-Command", call.powershell]
+    started = time.monotonic()
+    try:
+        subprocess.run(
+            shell if os.name == "nt" else ["/bin/sh", "-c", call.sh],
+            input=json.dumps({"cwd": scratch}).encode(),
+            cwd=scratch,
+            env={**os.environ, telemetry.SWITCH: "1", telemetry.SESSION: _PROBE},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=TIMEOUT_S,
+        )
+    except subprocess.TimeoutExpired:
+        raise Failure(
+            f"{program} outlasted a hook's {TIMEOUT_S} s; try again when the machine is idle"
+        ) from None
+    seconds = time.monotonic() - started
+
+    records = jsonl.Lines(store.trace_path(scratch, _PROBE), jsonl.Problems()).records()
+    if not any(record.get("event") == "harness.other" for record in records):
+        causes = "".join(f": {excerpt(note['cause'], 200)}" for note in store.losses(scratch))
+        raise Failure(f"{program} recorded nothing{causes}; install Wakeline again")
+    return seconds
