@@ -41,6 +41,14 @@ class Scorecard(NamedTuple):
     def checks(self, *verdicts: str) -> list[str]:
         return [row.check for row in self.rows if row.verdict in verdicts]
 
+    def with_rows(self, rows: Sequence[Row]) -> Scorecard:
+        """With these in place of their namesakes, whose places they keep: the results of checks."""
+        newer = {(row.layer, row.check): row for row in rows}
+        merged = [
+            newer.get((row.layer, row.check), row)._replace(places=row.places) for row in self.rows
+        ]
+        return self._replace(rows=merged)
+
     @property
     def verdict(self) -> str:
         if self.checks("fail"):

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from wakeline import config
 from wakeline.events import Event
 from wakeline.harnesses.logs import Detail
 from wakeline.history.coverage import Coverage
-from wakeline.scoring import signals
-from wakeline.scoring.rows import Scorecard
+from wakeline.scoring import checks, gates, signals
+from wakeline.scoring.rows import Row, Scorecard
+
+KEYS = ("signals", "rules", "budget", "gate", "rule", "check")
 
 
 class Scoring(NamedTuple):
@@ -17,14 +20,26 @@ class Scoring(NamedTuple):
 
     checkout: str | None
     thresholds: dict[str, signals.Threshold]
+    gates: list[gates.Gate]
+    checks: list[checks.Check]
     detail: Detail = Detail.EVERYTHING
     cache_key: str | None = None
 
     @classmethod
-    def from_settings(cls, settings: config.Table, checkout: str | None) -> Scoring:
-        """`checkout` is where the sessions worked; if None, each one's own directory."""
-        settings.allow_only(("signals",))
-        return cls(checkout, signals.read_thresholds(settings.table("signals")))
+    def from_settings(
+        cls, settings: config.Table, checkout: str | None, *, other_keys: Collection[str] = ()
+    ) -> Scoring:
+        """`checkout` is where the sessions worked; if None, each one's own directory.
+
+        `other_keys` are the caller's own, in a file such as a scenario that holds more.
+        """
+        settings.allow_only((*KEYS, *other_keys))
+        return cls(
+            checkout,
+            signals.read_thresholds(settings.table("signals")),
+            gates.load(settings),
+            list(map(checks.read, settings.tables("check"))),
+        )
 
     def begin(self, session: str) -> Scorer:
         return Scorer(session, self)
@@ -33,6 +48,7 @@ class Scoring(NamedTuple):
 class Scorer:
     def __init__(self, session: str, scoring: Scoring) -> None:
         self._session = session
+        self._checks = scoring.checks
         self._coverage = Coverage()
         self._signals = signals.Signals(scoring.thresholds)
 
@@ -41,4 +57,7 @@ class Scorer:
         self._signals.see(event)
 
     def result(self) -> Scorecard:
-        return Scorecard(self._session, self._signals.rows(self._coverage))
+        unrun = [
+            Row("state", each.name, "skipped", None, "needs --checks") for each in self._checks
+        ]
+        return Scorecard(self._session, [*unrun, *self._signals.rows(self._coverage)])

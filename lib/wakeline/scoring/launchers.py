@@ -1,0 +1,124 @@
+"""See through the programs that only start another: `env A=1 uv run pytest` is `pytest`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+SHELLS = frozenset(("ash", "bash", "dash", "ksh", "sh", "zsh"))
+
+# Each with those of its options that take a value.
+_LAUNCHERS = {
+    "builtin": "",
+    "bun x": "",
+    "bundle exec": "",
+    "bunx": "",
+    "command": "",
+    "conda run": "-n --name -p --prefix",
+    "coverage run": "--source --rcfile --include --omit",
+    "doas": "-u",
+    "env": "-u --unset -C --chdir",
+    "exec": "-a",
+    "hatch run": "",
+    "mise exec": "",
+    "mise x": "",
+    "nice": "-n",
+    "node": "-r --require --import --loader",
+    "nohup": "",
+    "npm exec": "-w --workspace",
+    "npx": "-p --package",
+    "pdm run": "",
+    "perl": "",
+    "pipenv run": "",
+    "pipx run": "--spec",
+    "pixi run": "-e --environment",
+    "pnpm dlx": "",
+    "pnpm exec": "",
+    "poetry run": "",
+    "python": "-W -X",
+    "ruby": "-I -r",
+    "stdbuf": "-i -o -e",
+    "sudo": "-u --user -g --group",
+    "time": "-f -o",
+    "timeout": "-k --kill-after -s --signal",
+    "trace-exec": "",
+    "uv run": "--with --python -p --project --directory --extra --group --package --env-file",
+    "uvx": "--from --with --python -p",
+    "xargs": "-I -n -P -L -d -a",
+    "xvfb-run": "-s -n",
+    **dict.fromkeys(SHELLS, "-o -O"),
+}
+# With one of these, what follows is not a program that the launcher starts.
+_STARTS_NOTHING = {
+    "command": ("-v", "-V"),
+    "node": ("-e", "--eval", "-p", "--print", "-c", "--check", "--test", "-"),
+    "perl": ("-e", "-pe", "-ne", "-c", "-pi", "-i"),
+    "python": ("-c", "-"),
+    "ruby": ("-e", "-c"),
+    **dict.fromkeys(SHELLS, ("-n", "-s")),
+}
+
+
+class Launch(NamedTuple):
+    words: tuple[str, ...]
+    """The program that does the work, and its arguments."""
+    variables: tuple[str, ...] = ()
+    """Each `NAME=value` that it is given."""
+    through: tuple[str, ...] = ()
+    script: str | None = None
+    """What a shell is told to run, as by `bash -c`."""
+
+
+def program_name(word: str) -> str:
+    """What a program is called, wherever it is and whichever version."""
+    name = word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
+    return "python" if name.rstrip("0123456789.") in ("python", "pypy", "py") else name
+
+
+def unwrap(words: Sequence[str]) -> Launch:
+    variables: list[str] = []
+    through: list[str] = []
+    start = 0
+    while start < len(words):
+        if "=" in words[start] and words[start].partition("=")[0].isidentifier():
+            variables.append(words[start])
+            start += 1
+            continue
+        launcher, after = program_name(words[start]), start + 1
+        if launcher == "eval":
+            return Launch((), script=" ".join(words[after:]))
+        if launcher not in _LAUNCHERS and after < len(words):
+            launcher, after = f"{launcher} {words[after]}", after + 1
+        if launcher not in _LAUNCHERS or (inner := _started_by(launcher, words, after)) is None:
+            break
+        if launcher in SHELLS and any(map(_takes_script, words[after:inner])):
+            return Launch((), tuple(variables), script=words[inner])
+        through.append(launcher)
+        start = inner
+    return Launch(tuple(words[start:]), tuple(variables), tuple(through))
+
+
+def _started_by(launcher: str, words: Sequence[str], index: int) -> int | None:
+    """Where the launcher's own arguments end; None if nothing follows that it would start."""
+    valued = _LAUNCHERS[launcher].split()
+    while index < len(words):
+        word = words[index]
+        if word in _STARTS_NOTHING.get(launcher, ()):
+            return None
+        if word in valued or (launcher in SHELLS and word[:1] == "-" and word[-1] == "o"):
+            index += 2
+        elif word.startswith("-") or _is_own_operand(launcher, word):
+            index += 1
+        else:
+            return index
+    return None
+
+
+def _is_own_operand(launcher: str, word: str) -> bool:
+    if launcher == "timeout":
+        return word[:1].isdigit()
+    return launcher.startswith("mise") and "@" in word
+
+
+def _takes_script(option: str) -> bool:
+    return option.startswith("-") and option[1:].isalpha() and "c" in option
