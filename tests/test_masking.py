@@ -46,6 +46,12 @@ def test_a_secret_is_known_by_its_place(form):
     assert mask(form.format("hunter" + "2x")) == form.format("[masked]")
 
 
+@pytest.mark.parametrize("value", ["$ecret", "ab(cd)ef", "1234"])
+@pytest.mark.parametrize("name", ["PASSWORD", "PASS", "KEY"])
+def test_a_value_that_looks_like_code_is_masked_whole(name, value):
+    assert mask(f"{name}={value} make") == f"{name}=[masked] make"
+
+
 def test_a_private_key_is_masked_whole_or_cut_off():
     assert mask(f"a\n{KEY}\n-----END RSA PRIVATE KEY-----\nb") == "a\n[masked]\nb"
     assert mask(f"a\n{KEY}") == "a\n[masked]"
@@ -58,6 +64,7 @@ def test_a_private_key_is_masked_whole_or_cut_off():
         "pip install sk-learn-pipeline-experiments task-" + RANDOM,
         'TOKEN=$OTHER SECRET="$(cat file)" PASSWORD= make',
         'grep "PASSWORD=" .env && read -p "Your token: " answer',
+        "TOKEN=$(cat file) go test\n--- PASS: TestLogin",
         "token = read_token()\nif password == other: pass",
         "ssh://git@localhost:22/repo the bearer of news",
     ],

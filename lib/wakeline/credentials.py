@@ -183,13 +183,20 @@ def _assignments(text: str, lower: str, landmark: str) -> Spans:
         end = _skip(text, found, _WORD)
         before = text[max(found - _LONGEST_NAME, 0) : found]
         name = before[len(before.rstrip(_WORD)) :] + text[found:end]
-        if not names_a_secret(name) or (start := _after_separator(text, name, end)) is None:
+        # Alone these words are common, as in a test's `PASS: name`.
+        bare = name in ("KEY", "PASS") and text.startswith("=", end)
+        if (
+            not (bare or names_a_secret(name))
+            or (start := _after_separator(text, name, end)) is None
+        ):
             continue
         spaced = text[end:start] != "="
         first, end = _value_at(text, start)
         value = text[first:end]
         # Source code assigns calls and types to such names, and a header names its scheme first.
-        code = first == start and spaced and text[end : end + 1] == "("
+        code = first == start and text.startswith("(", end)
+        if code and not spaced and value not in ("", "$"):
+            code, end = False, _until(text, end, _SPACE + "\"'")
         scheme = value.partition(" ")[0].lower() in ("bearer", "basic", "token")
         if value and not (code or scheme or _is_reference(value) or value.lower() in _NO_VALUE):
             yield first, end
@@ -226,7 +233,9 @@ def _value_at(text: str, start: int) -> tuple[int, int]:
 
 def _is_reference(value: str) -> bool:
     """Whether this only says where the secret is, as `$TOKEN` and `${{ secrets.X }}` do."""
-    variable = value[0] == "$" and (len(value) == 1 or value[1:].replace("_", "a").isalpha())
+    variable = value[0] == "$" and (
+        len(value) == 1 or (value[1:].isidentifier() and value.isupper())
+    )
     return variable or value.startswith(("${", "$(", "$env:", "{{")) or value in ("{", "[")
 
 

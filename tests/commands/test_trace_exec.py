@@ -61,7 +61,7 @@ def test_the_session_and_the_call_come_from_the_shell(machine, chosen, session):
 
 def test_a_failure_to_record_does_not_fail_the_command(machine):
     (machine.checkout / "reports").write_text("")
-    result = machine.run("trace-exec", "--", "echo", "-h", env={"WAKELINE_SANDBOX": "wrong"})
+    result = machine.run("trace-exec", "echo", "-h", env={"WAKELINE_SANDBOX": "wrong"})
     assert (result.status, result.out, result.err) == (0, "-h\n", "")
 
 

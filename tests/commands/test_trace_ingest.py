@@ -84,6 +84,28 @@ def test_a_bad_payload_leaves_a_note(machine, payload, cause):
     assert cause in causes(machine)[0]
 
 
+def test_a_payload_past_the_limit_is_refused(machine):
+    switch_on(machine)
+    assert machine.run(*INGEST, stdin=b" " * (65 << 20)).status == 1
+    assert causes(machine) == ["the payload is larger than 64 MiB"]
+
+
+def test_a_pattern_that_never_ends_costs_one_event(machine):
+    switch_on(machine, mask=["(a+)+b"])
+    assert machine.run(*INGEST, stdin=json.dumps(prompt("a" * 99))).status == 1
+    assert "pattern" in causes(machine)[0]
+
+
+def test_only_the_store_can_be_written_once_it_has_run(machine):
+    switch_on(machine)
+    code = (
+        "from wakeline.commands.trace_ingest import main; main()\n"
+        "try: open('elsewhere', 'w')\nexcept PermissionError: print('denied')"
+    )
+    assert machine.run(sys.executable, "-c", code, *INGEST[1:], stdin=PAYLOAD).out == "denied\n"
+    assert prompts(machine.checkout) == [TEXT]
+
+
 @pytest.mark.parametrize("words", [["--bogus"], ["--source"], ["--source", "../x"]])
 def test_a_usage_error_is_not_a_block(machine, words):
     result = machine.run("trace-ingest", *words, stdin=PAYLOAD)

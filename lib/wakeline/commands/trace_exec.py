@@ -29,6 +29,13 @@ class TraceExec(Command):
     def __init__(self, arguments: Arguments) -> None:
         self._words: list[str] = arguments["COMMAND"]
 
+    @classmethod
+    def main(cls) -> int:
+        # Options after the command's name are the command's, with `--` or without.
+        if sys.argv[1:] and not sys.argv[1].startswith("-"):
+            sys.argv.insert(1, "--")
+        return super().main()
+
     def needs(self) -> sandbox.Needs:
         return sandbox.UNCONFINED
 
