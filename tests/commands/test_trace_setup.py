@@ -148,7 +148,9 @@ def test_an_unknown_harness_is_a_usage_error(machine):
     ],
     ids=["none", "saved in many ways", "empty"],
 )
-def test_it_is_idempotent_and_removal_gives_back_every_byte(machine, files):
+@pytest.mark.parametrize("sandbox", ["auto", "audit"])
+def test_it_is_idempotent_and_removal_gives_back_every_byte(machine, files, sandbox):
+    machine.env["WAKELINE_SANDBOX"] = sandbox
     machine.configure(GATE.format("publish"))
     (machine.checkout / ".github").mkdir()
     for name, content in files.items():
@@ -186,6 +188,17 @@ def test_the_users_entries_stay_first_and_their_later_edits_survive(machine):
     assert path.read_text() == "// Later\n" + json.dumps(expected, indent=2)
     assert load(machine, SWITCH) == {"text": False}
     assert trace.read_text() == "{}\n"
+
+
+def test_a_doubled_hook_is_thinned_and_a_parked_copy_is_the_users(machine):
+    setup(machine, "--harness=codex")
+    hooks = load(machine, HOOK_FILES["codex"])["hooks"]
+    doubled = hooks | {"Stop": hooks["Stop"] * 2}
+    save(machine, HOOK_FILES["codex"], json.dumps({"hooks": doubled, "parked": hooks}))
+
+    setup(machine, "--harness=codex")
+
+    assert load(machine, HOOK_FILES["codex"]) == {"hooks": hooks, "parked": hooks}
 
 
 def test_removing_one_harness_leaves_the_others_recording(machine):

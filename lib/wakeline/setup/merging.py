@@ -18,7 +18,7 @@ class Merger:
 
     def presumed_claims(self, text: str) -> list[str]:
         """What is ours in a file that was set up in another clone."""
-        is_wired = any(own_hooks(self._editor(text).data))
+        is_wired = any(own_hooks(self._editor(text).data, self._wanted.hooks))
         return list(self._wanted.rules.texts) if is_wired else []
 
     def add(self, text: str, claims: Sequence[str]) -> tuple[str, list[str]]:
@@ -37,7 +37,7 @@ class Merger:
             if editor.data.get(key) is not value:
                 editor.put(key, value)
                 claimed.append(key)
-        _remove_hooks(editor, keeping=wanted.hooks)
+        self._remove_hooks(editor, keeping=wanted.hooks)
         self._remove_rules(editor, [each for each in claims if each not in claimed])
         return editor.text, sorted(set(claimed))
 
@@ -45,7 +45,7 @@ class Merger:
         """The text without our entries; None if they were all that the file held."""
         editor = self._editor(text)
         untouched = editor.text
-        _remove_hooks(editor, keeping=())
+        self._remove_hooks(editor, keeping=())
         self._remove_rules(editor, claims)
         for key in self._wanted.switches:
             editor.take_back(key, is_ours=key in claims)
@@ -63,40 +63,44 @@ class Merger:
         rules = value_at(editor.data, self._wanted.rules.place)
         return rules if isinstance(rules, list) else []
 
+    def _remove_hooks(self, editor: Editor, keeping: Sequence[Hook]) -> None:
+        """Keep one of each: a second, from a merge of branches, would record twice."""
+        unseen, doomed = list(keeping), []
+        for path, handler in own_hooks(editor.data, self._wanted.hooks):
+            if hook := next((each for each in unseen if _is(each, path, handler)), None):
+                unseen.remove(hook)
+            else:
+                doomed.append(path)
+        for path in reversed(doomed):
+            editor.remove(path)
+
     def _remove_rules(self, editor: Editor, unwanted: Sequence[str]) -> None:
         for rule in unwanted:
             if rule in (rules := self._rules(editor)):
                 editor.remove((*self._wanted.rules.place, rules.index(rule)))
 
 
-def own_hooks(value: Any, path: Path = ()) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Each handler with a command that set-up wrote, and where it is."""
+def own_hooks(settings: Any, wanted: Sequence[Hook]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Each handler with a command that set-up wrote, in the part of the file that holds hooks."""
+    for key in dict.fromkeys(hook.place[0] for hook in wanted):
+        yield from _own_hooks_in(value_at(settings, (key,)), (key,))
+
+
+def _own_hooks_in(value: Any, path: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
     if isinstance(value, list):
         for position, item in enumerate(value):
             if isinstance(item, dict) and any(map(guards.program_in, item.values())):
                 yield (*path, position), item
             else:
-                yield from own_hooks(item, (*path, position))
+                yield from _own_hooks_in(item, (*path, position))
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from own_hooks(item, (*path, key))
+            yield from _own_hooks_in(item, (*path, key))
 
 
 def missing_hooks(data: dict[str, Any], wanted: Sequence[Hook]) -> list[Hook]:
-    present = list(own_hooks(data))
+    present = list(own_hooks(data, wanted))
     return [hook for hook in wanted if not any(_is(hook, *each) for each in present)]
-
-
-def _remove_hooks(editor: Editor, keeping: Sequence[Hook]) -> None:
-    """Leave one of each hook to keep: a second, from a merge of branches, would record twice."""
-    unseen, doomed = list(keeping), []
-    for path, handler in own_hooks(editor.data):
-        if hook := next((each for each in unseen if _is(each, path, handler)), None):
-            unseen.remove(hook)
-        else:
-            doomed.append(path)
-    for path in reversed(doomed):
-        editor.remove(path)
 
 
 def _is(hook: Hook, path: Path, handler: dict[str, Any]) -> bool:

@@ -59,8 +59,9 @@ class Project:
 
     def wired_program(self, wiring: Wiring) -> str | None:
         """What a harness's hooks call; None if it has none of ours."""
-        settings = self.lookup(wiring.in_checkout(self.hook_file(wiring)))
-        commands = (value for _, handler in own_hooks(settings) for value in handler.values())
+        file, *_ = self.files([wiring])
+        present = own_hooks(self.lookup(wiring.in_checkout(file.path)), file.hooks)
+        commands = (value for _, handler in present for value in handler.values())
         return next(filter(None, map(guards.program_in, commands)), None)
 
     def obstacle(self, wiring: Wiring) -> str | None:
