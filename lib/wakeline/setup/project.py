@@ -10,6 +10,7 @@ from functools import partial
 from wakeline import config, paths, telemetry
 from wakeline.errors import UsageError
 from wakeline.harnesses.wiring import ProjectFile, Quirk, Wiring, wirings
+from wakeline.scoring import gates
 from wakeline.setup import guards, ignoring, jsonc, receipt
 from wakeline.setup.files import TextFile
 from wakeline.setup.lookup import SettingsLookup
@@ -40,8 +41,8 @@ class Project:
         return list(filter(os.path.isfile, found))
 
     def clearing_calls(self) -> list[str]:
-        gates = config.load_checkout(self.root).tables("gate")
-        return [f"{gate.required_text('command')} {gate.required_text('flag')}" for gate in gates]
+        declared = gates.load(config.load_checkout(self.root))
+        return [f"{gate.command} {gate.flag}" for gate in declared]
 
     def files(
         self,
