@@ -1,0 +1,120 @@
+"""The cache never changes an answer."""
+
+import os
+import stat
+import subprocess
+import time
+
+import pytest
+
+from tests.builders import Transcript, usage
+
+
+def session(name="one", output=100, prompt="Fix it"):
+    log = Transcript(name)
+    log.prompt(prompt)
+    log.reply(tokens=usage(output=output))
+    return log
+
+
+def cache_files(machine):
+    return list((machine.home / ".cache" / "wakeline").glob("*"))
+
+
+def outputs(machine, *options):
+    return {row["id"]: row["out"] for row in machine.rows("traces", *options)}
+
+
+@pytest.fixture
+def log(machine):
+    path = session().save(machine)
+    time.sleep(0.05)
+    assert outputs(machine) == {"one": 100}
+    assert len(cache_files(machine)) == 1
+    return path
+
+
+def test_an_unchanged_history_is_answered_from_it(machine, log):
+    [stored] = cache_files(machine)
+    written = stored.stat().st_ino
+    assert outputs(machine) == {"one": 100}
+    assert stored.stat().st_ino == written
+
+
+def test_a_half_written_line_counts_once_it_is_whole(machine, log):
+    line = session(output=7).write(machine.home / "more").read_text().splitlines()[1] + "\n"
+    with log.open("a", buffering=1) as file:
+        file.write(line[:40])
+        file.flush()
+        for _ in range(2):
+            result = machine.run("traces")
+            assert result.table[0]["out"] == "100"
+            assert "skipped 1 damaged line" in result.err
+        file.write(line[40:])
+    assert outputs(machine) == {"one": 107}
+
+
+def test_a_rewrite_at_the_same_size_and_time(machine, log):
+    before = log.stat()
+    log.write_text(log.read_text().replace('"output_tokens":100', '"output_tokens":200'))
+    os.utime(log, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert outputs(machine) == {"one": 200}
+
+
+def test_a_fork_changes_when_its_origin_is_deleted(machine):
+    origin = session("origin", 10)
+    fork = Transcript("fork", start=50).copy_from(origin)
+    fork.reply(tokens=usage(output=5))
+    path, _ = origin.save(machine), fork.save(machine)
+    assert outputs(machine) == outputs(machine) == {"origin": 10, "fork": 5}
+    path.unlink()
+    assert outputs(machine) == outputs(machine, "--no-cache") == {"fork": 15}
+
+
+def test_a_moved_log(machine, log):
+    log.parent.rename(log.parent.with_name("-elsewhere"))
+    assert machine.run("traces").out.startswith("no session")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"d\0\0\0", b"e\0\0\0")],
+)
+def test_a_corrupt_cache(machine, log, spoil):
+    [stored] = cache_files(machine)
+    spoiled = spoil(stored.read_bytes())
+    assert spoiled != stored.read_bytes()
+    stored.write_bytes(spoiled)
+    assert outputs(machine) == {"one": 100}
+
+
+def test_no_place_for_a_cache(machine):
+    session().save(machine)
+    (machine.home / ".cache").write_text("a file")
+    assert outputs(machine) == {"one": 100}
+
+
+def test_no_cache_leaves_none(machine):
+    session().save(machine)
+    assert outputs(machine, "--no-cache") == {"one": 100}
+    assert not (machine.home / ".cache").exists()
+
+
+def test_commands_at_once(machine):
+    for number in range(20):
+        session(f"s{number}").save(machine)
+    how = {"cwd": machine.checkout, "env": machine.env, "stdout": subprocess.PIPE, "text": True}
+    running = [subprocess.Popen(["traces"], **how) for _ in range(4)]
+    answers = {process.communicate()[0] for process in running}
+    assert answers == {machine.run("traces", "--no-cache").out, machine.run("traces").out}
+    assert len(answers) == 1
+
+
+def test_it_is_private_and_holds_no_secret(machine):
+    secret = "ghp_" + "a1B2" * 9
+    session(prompt=f"Use {secret}").save(machine)
+    assert machine.rows("sessions")[0]["title"].startswith("Use ")
+    [stored] = cache_files(machine)
+    assert b"Use " in stored.read_bytes()
+    assert secret[:12].encode() not in stored.read_bytes()
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (stored, stored.parent)] == [0o600, 0o700]

@@ -1,0 +1,77 @@
+import contextlib
+import io
+import json
+import os
+import pty
+import subprocess
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.builders import Transcript, usage
+from wakeline import output
+
+HEADER = "session start reqs peak out panel edits sub-in sub-out rev-peak"
+
+
+def printed(option, *cells):
+    with contextlib.redirect_stdout(io.StringIO()) as stream:
+        output.Printer({option: True, "--no-header": True}).rows("abc"[: len(cells)], [cells])
+    return stream.getvalue()
+
+
+def test_fields_are_escaped_as_jq_does():
+    assert printed("--tsv", "a\tb\nc\\d\r", None, 1234567) == "a\\tb\\nc\\\\d\\r\t-\t1234567\n"
+    assert printed("--tsv", 0.25, 30.0, True) == "0.25\t30\ttrue\n"
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.text(st.characters(codec=None) | st.sampled_from("\t\n\r\x1b\x9b\\\x85\u2028")))
+def test_no_text_breaks_a_row_or_reaches_the_terminal(text):
+    for option in ("--tsv", "--table", "--json"):
+        line = printed(option, text, 1)
+        assert len(line.splitlines()) == 1
+        assert not set(line.encode().decode()) & set("\x1b\x9b\r")
+    assert printed("--tsv", text, 1).count("\t") == 1
+    assert json.loads(printed("--json", text, 1))["b"] == 1
+
+
+def one_session(machine):
+    log = Transcript("0123456789")
+    log.reply(tokens=usage(1000, output=20))
+    log.save(machine)
+
+
+def test_a_pipe_gets_tabs_and_utc(machine):
+    one_session(machine)
+    row = "01234567 2026-03-01T10:00:00Z 1 1000 20 0 0 0 0 0"
+    assert machine.run("traces").out == f"{HEADER}\n{row}\n".replace(" ", "\t")
+    assert machine.run("traces", "--no-header").out == f"{row}\n".replace(" ", "\t")
+
+
+def test_json_has_the_wide_columns(machine):
+    one_session(machine)
+    [wide], [row] = machine.run("traces", "--wide").table, machine.rows("traces")
+    assert list(row) == [column.replace("-", "_") for column in wide]
+    assert (wide["parent"], row["parent"], row["id"]) == ("-", None, "0123456789")
+
+
+def test_a_terminal_gets_the_aligned_table(machine):
+    one_session(machine)
+    reader, terminal = pty.openpty()
+    subprocess.run(["traces"], stdout=terminal, cwd=machine.checkout, env=machine.env, check=True)
+    shown = os.read(reader, 4096).decode().replace("\r", "")
+    os.close(reader)
+    os.close(terminal)
+    header, row = shown.splitlines()
+    assert (header.split(), len(header)) == (HEADER.split(), len(row))
+    assert shown == machine.run("traces", "--table").out
+
+
+def test_a_closed_pipe_ends_quietly(machine):
+    log = Transcript()
+    for _ in range(3000):
+        log.reply()
+    log.save(machine)
+    result = machine.run("bash", "-o", "pipefail", "-c", "trace-events | head -1")
+    assert (result.status, result.err, result.out.count("\n")) == (0, "", 1)
