@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from wakeline import output, times
 from wakeline.commands import selection
 from wakeline.commands.command import Arguments, Command
-from wakeline.history.choice import short_ids
+from wakeline.errors import UsageError
+from wakeline.history.choice import Window, short_ids
 from wakeline.history.survey import Session
+from wakeline.measure.grouping import Grouping, add_up
+from wakeline.measure.spending import Spending, Spent
 from wakeline.sandbox import Needs
 
 USAGE = f"""Show the requests, tokens and review rounds of each session.
@@ -15,11 +20,21 @@ Usage: traces [options] [--root DIR]...
 
 Options:
   --wide              Add the whole id, the model, and tokens by kind.
+  --by KEY            Sum requests by day, week, month, model or harness.
+  --tz ZONE           The time zone of those days; the local one unless given.
+  --cost              Add an estimate in US dollars, at list prices.
 {selection.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "session start reqs peak out panel edits sub-in sub-out rev-peak"
 WIDE = """id harness model parent partial in cache-write cache-read
     sub-reqs sub-fresh sub-cache-write sub-cache-read aux-in aux-out"""
+SUMS = {
+    "reqs": "reqs",
+    "in": "input",
+    "cache-write": "cache_write",
+    "cache-read": "cache_read",
+    "out": "output",
+}
 
 
 class Traces(Command):
@@ -27,6 +42,16 @@ class Traces(Command):
     usage = USAGE
 
     def __init__(self, arguments: Arguments) -> None:
+        if arguments["--tz"] and not arguments["--by"]:
+            raise UsageError("--tz goes with --by; other times are in UTC")
+        self.grouping = (
+            Grouping(arguments["--by"], arguments["--tz"]) if arguments["--by"] else None
+        )
+        self.prices = None
+        if arguments["--cost"]:
+            from wakeline.measure import prices
+
+            self.prices = prices.edition()
         self.printer = output.Printer(arguments)
         self.selection = selection.Selection(arguments)
 
@@ -34,23 +59,53 @@ class Traces(Command):
         return self.selection.needs
 
     def run(self) -> int:
-        chosen = self.selection.sessions(self.selection.usage())
-        sessions = [session for session in chosen if session.result]
-        self.status = self.selection.report()
-        if sessions:
-            rows = map(_row, short_ids([session.id for session in sessions]), sessions)
-            self.printer.rows(COLUMNS.split(), rows, WIDE.split())
-            self.selection.note_lifetime(sessions)
-        else:
+        if not (self._print_sums(self.grouping) if self.grouping else self._print_sessions()):
             self.printer.nothing(self.selection.no_session())
         return self.status
 
+    def _print_sessions(self) -> bool:
+        sessions = [each for each in self.selection.sessions(self.selection.usage()) if each.result]
+        costs: dict[str, Spent] = {}
+        for each in self._spending(Window()) if self.prices else ():
+            costs.update((each.id, spent) for _, spent in add_up([each.result], lambda _: None))
+        self._report(costs.values())
+        if sessions:
+            ids = short_ids([session.id for session in sessions])
+            rows = (_row(*pair, costs) for pair in zip(ids, sessions, strict=True))
+            self.printer.rows(COLUMNS.split() + ["cost"] * bool(costs), rows, WIDE.split())
+            self.selection.note_lifetime(sessions)
+        return bool(sessions)
 
-def _row(short_id: str, session: Session) -> tuple[output.Cell, ...]:
+    def _print_sums(self, grouping: Grouping) -> bool:
+        sums = add_up((each.result for each in self._spending(self.selection.window)), grouping.key)
+        self._report(spent for _, spent in sums)
+        rows = []
+        for key, spent in sums:
+            row: dict[str, output.Cell] = {grouping.by: key}
+            row |= {column: spent.figures.get(figure) for column, figure in SUMS.items()}
+            row |= {"cost": spent.cost} if self.prices else {}
+            rows.append(row | ({"tz": grouping.zone_name} if grouping.zone_name else {}))
+        if rows:
+            self.printer.rows(list(rows[0]), (list(row.values()) for row in rows))
+        return bool(rows)
+
+    def _spending(self, window: Window) -> list[Session]:
+        return self.selection.sessions(Spending(window, self.prices, self.selection.usage().detail))
+
+    def _report(self, sums: Iterable[Spent]) -> None:
+        self.status = self.selection.report()
+        for reason in sorted(
+            {reason for spent in sums for reason in spent.unpriced if self.prices}
+        ):
+            output.warn(f"{reason}, so the cost of its rows is unknown")
+
+
+def _row(short_id: str, session: Session, costs: dict[str, Spent]) -> tuple[output.Cell, ...]:
     # The figures come in the order of the columns, in two runs around the model.
-    narrow, model, wide = session.result[:8], session.result[8], session.result[9:]
-    start = times.to_second(session.start)
-    return (short_id, start, *narrow, session.id, session.harness, model, session.parent, *wide)
+    figures, model, tokens = session.result[:8], session.result[8], session.result[9:]
+    cost = [costs[session.id].cost if session.id in costs else None] if costs else []
+    narrow = (short_id, times.to_second(session.start), *figures, *cost)
+    return (*narrow, session.id, session.harness, model, session.parent, *tokens)
 
 
 main = Traces.main

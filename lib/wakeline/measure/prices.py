@@ -1,0 +1,48 @@
+"""Estimate what tokens cost, from the offline tables of the `genai-prices` package."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from importlib import metadata
+
+from wakeline.errors import Failure
+
+# Below this context no table has a higher tier of prices.
+_SMALL_CONTEXT = 100_000
+
+
+def edition() -> str:
+    """The version of the tables."""
+    try:
+        return metadata.version("genai-prices")
+    except metadata.PackageNotFoundError:
+        raise Failure("--cost needs the package genai-prices: Wakeline's extra [cost]") from None
+
+
+def usd(model: str, counts: Mapping[str, int], ts: str | None, *, is_sum: bool) -> float | None:
+    """The list price at that time; None for a model that the tables do not have.
+
+    A sum of requests says nothing of their sizes, so it is priced as so many small ones.
+    """
+    from genai_prices import Usage, calc_price
+
+    hour, read = counts.get("cache_write_1h", 0), counts.get("cache_read", 0)
+    written = max(counts.get("cache_write", 0), hour)
+    fresh = counts.get("input", 0)
+    # A power of two divides without rounding, so the parts stay within their whole.
+    parts = 1 << ((fresh + written + read) // _SMALL_CONTEXT).bit_length() if is_sum else 1
+    usage = Usage(
+        input_tokens=(fresh + written + read) / parts,
+        cache_write_tokens=written / parts,
+        cache_write_1h_tokens=hour / parts,
+        cache_read_tokens=read / parts,
+        output_tokens=counts.get("output", 0) / parts,
+    )
+    moment = datetime.fromisoformat(ts) if ts else None
+    try:
+        # Gateways put a provider in front of the model's name.
+        price = calc_price(usage, model.rpartition("/")[2], genai_request_timestamp=moment)
+    except (LookupError, ValueError):
+        return None
+    return float(price.total_price) * parts

@@ -1,0 +1,108 @@
+import sys
+
+import pytest
+
+from tests.builders import Transcript, event, usage
+from tests.support import write_lines
+
+# Its list prices for a million tokens: 5 fresh, 6.25 written, 10 for an hour, 0.5 read, 25 output.
+MODEL = "claude-opus-4-5"
+MILLION = 1_000_000
+
+
+def sums(machine, by, *options):
+    return {row[by]: row["out"] for row in machine.rows("traces", "--by", by, *options)}
+
+
+@pytest.fixture
+def spread(machine):
+    log = Transcript()
+    log.reply(tokens=usage(output=1), timestamp="2025-01-25T04:08:00Z", model="a")
+    log.reply(
+        tokens=usage(output=10), timestamp="2025-01-25T18:31:00Z", model="b", isSidechain=True
+    )
+    log.reply(tokens=usage(output=100), timestamp="2025-02-01T07:00:00Z", model="a")
+    log.save(machine)
+    return machine
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["day"], {"2025-01-24": 1, "2025-01-25": 10, "2025-01-31": 100}),
+        (["day", "--tz", "UTC"], {"2025-01-25": 11, "2025-02-01": 100}),
+        (["day", "--tz", "Asia/Kolkata"], {"2025-01-25": 1, "2025-01-26": 10, "2025-02-01": 100}),
+        (["week"], {"2025-W04": 11, "2025-W05": 100}),
+        (["month"], {"2025-01": 111}),
+        (["month", "--tz", "UTC"], {"2025-01": 11, "2025-02": 100}),
+        (["model"], {"a": 101, "b": 10}),
+        (["harness"], {"claude-code": 111}),
+        (["model", "--since", "2025-01-26"], {"a": 100}),
+    ],
+)
+def test_each_request_counts_at_its_own_time(spread, options, expected):
+    assert sums(spread, *options) == expected
+
+
+def test_the_zone_is_stated(spread):
+    assert spread.rows("traces", "--by", "day")[0]["tz"] == "America/Los_Angeles"
+    assert spread.rows("traces", "--by", "day", "--tz", "UTC")[0]["tz"] == "UTC"
+
+
+@pytest.mark.parametrize(
+    "options", [["--by", "year"], ["--by", "day", "--tz", "Mars"], ["--tz", "UTC"]]
+)
+def test_wrong_keys_and_zones(spread, options):
+    result = spread.run("traces", *options)
+    assert result.status == 2
+    assert options[-2] in result.err
+
+
+def test_a_total_adds_only_what_its_requests_left_out(machine):
+    records = [
+        event("model.request", 0, model=MODEL, output=MILLION),
+        event("usage.total", 9, model=MODEL, input=MILLION, output=MILLION),
+    ]
+    write_lines(machine.checkout / "reports/telemetry/task/trace.jsonl", records)
+    [row] = machine.rows("traces", "--by", "model", "--cost")
+    assert (row["reqs"], row["in"], row["out"], row["cache_read"]) == (1, MILLION, MILLION, None)
+    assert row["cost"] == 30
+
+
+@pytest.mark.parametrize(
+    ("tokens", "dollars"),
+    [
+        (usage(MILLION, 0, MILLION, MILLION), 30.5),
+        (usage(0, MILLION, 0, 0), 6.25),
+        (usage(0, MILLION, 0, 0, cache_creation={"ephemeral_1h_input_tokens": MILLION}), 10),
+    ],
+)
+def test_each_kind_of_token_has_its_rate(machine, tokens, dollars):
+    log = Transcript()
+    log.reply(tokens=tokens, model=MODEL)
+    log.save(machine)
+    assert machine.rows("traces", "--cost")[0]["cost"] == dollars
+
+
+def test_an_unknown_model_is_named_and_never_free(machine):
+    log = Transcript()
+    log.reply(tokens=usage(MILLION, output=0), model=MODEL)
+    log.reply(model="home-made")
+    log.save(machine)
+    by_session = machine.run("traces", "--cost")
+    assert by_session.table[0]["cost"] == "-"
+    assert "home-made: no price known" in by_session.err
+    by_model = machine.run("traces", "--cost", "--by", "model").table
+    assert [row["cost"] for row in by_model] == ["5", "-"]
+
+
+def test_without_the_extra_its_name_is_given(machine):
+    program = """if True:
+        import sys
+        from importlib import metadata
+        metadata.Distribution.discover = lambda **_: iter(())
+        from wakeline.commands.traces import main
+        sys.exit(main())"""
+    result = machine.run(sys.executable, "-c", program, "--cost")
+    assert result.status == 1
+    assert "[cost]" in result.err
