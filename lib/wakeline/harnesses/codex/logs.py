@@ -1,0 +1,151 @@
+"""Where Codex keeps its rollouts, and which of them make up one session's log."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from wakeline import paths
+from wakeline.events import Event
+from wakeline.harnesses import walking
+from wakeline.harnesses.codex import NAME, threads
+from wakeline.harnesses.codex.threads import Thread
+from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
+from wakeline.jsonl import Problems
+
+_FOLDERS = ("sessions", "archived_sessions")
+_HOME_MARKERS = ("archived_sessions", "auth.json", "session_index.jsonl")
+_PREFIX = "rollout-"
+_SUFFIXES = walking.log_suffixes(".jsonl")
+_DATED_NAME = len("rollout-2026-03-01")
+_RECORD_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "token_usage_record")
+
+
+class Rollouts(LogFormat):
+    name = harness = NAME
+
+    def homes(self, checkout: str | None) -> list[str]:
+        return [os.environ.get("CODEX_HOME") or os.path.join(os.path.expanduser("~"), ".codex")]
+
+    def places(self, root: str) -> list[str] | None:
+        folders = [os.path.join(root, name) for name in _FOLDERS]
+        if (
+            root in map(os.path.abspath, self.homes(None))
+            or any(os.path.lexists(os.path.join(root, marker)) for marker in _HOME_MARKERS)
+            or any(name.startswith(_PREFIX) or name.isdecimal() for name in _names(folders[0]))
+        ):
+            return folders
+        return [root] if _holds_only_rollouts(root) else None
+
+    def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+        found = list(map(threads.peek, _rollouts(self.places(root) or (), problems)))
+        path_of = {thread.id: thread.path for thread in found}
+
+        @cache
+        def may_be_in_scope(cwd: str | None) -> bool:
+            return not (cwd and scope.checkout) or paths.leads_inside(cwd, scope.checkout)
+
+        for family in threads.by_session(found).values():
+            if may_be_in_scope(family[0].cwd):
+                for files in _without_twins(family):
+                    # A fork's parent shows what the fork has copied.
+                    if parent := path_of.get(family[0].forked_from or ""):
+                        files.append(parent)
+                    yield Log(NAME, tuple(dict.fromkeys(files)))
+
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        return any(
+            (record.get("type") in _RECORD_TYPES and "payload" in record) or is_early(record)
+            for record in records
+        )
+
+    def beside(self, path: str) -> list[str]:
+        """Where the rollouts of its sub-agents would be."""
+        folder, name = os.path.split(os.path.abspath(path))
+        if not name.startswith(_PREFIX):
+            return []
+        top = folder
+        while os.path.basename(top).isdecimal():
+            top = os.path.dirname(top)
+        home, kind = os.path.split(top)
+        if kind in _FOLDERS:
+            return [os.path.join(home, each) for each in _FOLDERS]
+        return [os.path.join(folder, each) for each in _names(folder) if each.startswith(_PREFIX)]
+
+    def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
+        day = os.path.basename(path)[:_DATED_NAME]
+        spawned = _sub_agents(tuple(self.beside(path)), day)
+        family = {(thread := threads.peek(path)).id: path}
+        waiting = [thread.id]
+        while waiting:
+            for child in spawned.get(waiting.pop(), ()):
+                if child.id not in family:
+                    family[child.id] = child.path
+                    waiting.append(child.id)
+        return Log(NAME, tuple(family.values()))
+
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        from wakeline.harnesses.codex import reader
+
+        return reader.read(log.files, detail, problems)
+
+
+def is_early(record: dict[str, Any]) -> bool:
+    """Whether a record is of the formats that came before the present one."""
+    return (
+        record.get("record_type") == "state"
+        or (record.keys() >= {"id", "timestamp", "instructions"} and "type" not in record)
+        or record.keys() == {"session", "items"}
+    )
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError:
+        return []
+
+
+def _holds_only_rollouts(folder: str, levels: int = 3) -> bool:
+    """Whether this is `sessions/` under any name, or a year, a month or a day of it."""
+    names = _names(folder)
+    dates = [name for name in names if not name.startswith(_PREFIX)]
+    if not all(map(str.isdecimal, dates)):
+        return False
+    return len(dates) < len(names) or any(
+        levels and _holds_only_rollouts(os.path.join(folder, date), levels - 1) for date in dates
+    )
+
+
+def _rollouts(places: Sequence[str], problems: Problems) -> Iterator[str]:
+    for place in places:
+        for path in [place] if os.path.isfile(place) else walking.files_under(place, problems):
+            if path.endswith(_SUFFIXES) or (path.endswith(".json") and _PREFIX in path):
+                yield path
+
+
+def _without_twins(family: Sequence[Thread]) -> list[list[str]]:
+    """A second file of one thread is a log of its own, so that what both hold counts once."""
+    logs: defaultdict[int, list[str]] = defaultdict(list)
+    copies: Counter[str] = Counter()
+    for thread in family:
+        logs[copies[thread.id]].append(thread.path)
+        copies[thread.id] += 1
+    return list(logs.values())
+
+
+@lru_cache(maxsize=4)
+def _sub_agents(places: tuple[str, ...], since: str) -> dict[str | None, list[Thread]]:
+    """By the thread or the session that they belong to. Names sort by day, and none is earlier."""
+    spawned = defaultdict(list)
+    for path in _rollouts(places, Problems()):
+        if os.path.basename(path) >= since and (thread := threads.peek(path)).spawner:
+            for owner in {thread.spawner, thread.root}:
+                spawned[owner].append(thread)
+    return spawned
+
+
+FORMATS = [Rollouts()]

@@ -1,0 +1,151 @@
+"""The fields of a rollout that are read. Long texts stay undecoded until they are wanted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from wakeline import jsonl
+from wakeline.harnesses.calls import text_in
+from wakeline.harnesses.codex.logs import is_early
+from wakeline.harnesses.scanning import FAILURES, Count, Scanner, loose
+
+
+class Usage(Struct, frozen=True, gc=False):
+    """Input includes what was read from and written to the cache, and output the reasoning."""
+
+    input_tokens: Count | None = None
+    cached_input_tokens: Count | None = None
+    cache_write_input_tokens: Count | None = None
+    output_tokens: Count | None = None
+
+
+class Counters(Struct, gc=False):
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
+
+
+class Duration(Struct, gc=False):
+    secs: Count = 0
+    nanos: Count = 0
+
+
+class Payload(Struct, gc=False):
+    """The payloads of all kinds of record, and the items in them, which share many fields."""
+
+    type: str | None = None
+    id: str | None = None
+    turn_id: str | None = None
+    thread_id: str | None = None
+    item: Payload | None = None
+
+    # A thread and its settings.
+    timestamp: str | None = None
+    cwd: str | None = None
+    cli_version: str | None = None
+    model: str | None = None
+    source: Any = None
+    agent_role: str | None = None
+    history_mode: str | None = None
+    history_base: Any = None
+    subagent_history_start_ordinal: int | None = None
+
+    # Requests.
+    info: Counters | None = None
+    usage: Usage | None = None
+    response_id: str | None = None
+    compaction_response_id: str | None = None
+
+    # Messages and the ends of turns.
+    role: str | None = None
+    kind: str | None = None
+    content: Raw = Raw()
+    message: Raw = Raw()
+    reason: str | None = None
+    error: Raw = Raw()
+
+    # Calls as the model sees them.
+    call_id: str | None = None
+    name: str | None = None
+    namespace: str | None = None
+    arguments: Raw = Raw()
+    input: Raw = Raw()
+    action: Raw = Raw()
+    output: Raw = Raw()
+
+    # Calls as they ran.
+    status: str | None = None
+    success: bool | None = None
+    exit_code: int | None = None
+    command: Raw = Raw()
+    aggregated_output: Raw = Raw()
+    changes: Raw = Raw()
+    server: str | None = None
+    tool: str | None = None
+    invocation: Raw = Raw()
+    result: Raw = Raw()
+    duration: Duration | None = None
+    started_at_ms: int | None = None
+    agent_thread_id: str | None = None
+
+
+class Record(Struct, gc=False):
+    type: str = ""
+    timestamp: str | float | None = None
+    ordinal: int | None = None
+    payload: Payload | None = None
+
+
+_SCANNER = Scanner(
+    Record, ("info", "usage", *Counters.__struct_fields__, *Usage.__struct_fields__, "exit_code")
+)
+_TAGGED = ("event_msg", "response_item")
+_UNTAGGED = ("session_meta", "turn_context", "token_usage_record", "compacted")
+
+Entry = tuple[str, Payload, Record]
+"""A record's kind, its payload and the record. An event's kind starts with `event.`."""
+
+
+def entries(path: str, problems: jsonl.Problems) -> Iterator[Entry]:
+    """The sound records of a rollout, of the types that are read."""
+    lines = jsonl.Lines(path, problems)
+    decode = _SCANNER.decode
+    understood = False
+    for line in lines:
+        record: Record | None
+        try:
+            record = decode(line)
+        except FAILURES:
+            record = _SCANNER.repair(line)
+        if record is None or not record.type:
+            if not understood and _is_early(path, line):
+                problems.unread(path, "a rollout in a format from before Codex 0.39")
+                return
+            lines.skip(line)
+        elif (payload := record.payload) and payload.type and record.type in _TAGGED:
+            understood = True
+            yield (record.type == "event_msg") * "event." + payload.type, payload, record
+        elif payload and record.type in _UNTAGGED:
+            understood = True
+            yield record.type, payload, record
+        elif record.type in _TAGGED or record.type in _UNTAGGED:
+            lines.skip()
+    if not understood and path not in problems and jsonl.size_of(path):
+        problems.unread(path, "not a rollout in a known format")
+
+
+def _is_early(path: str, line: bytes) -> bool:
+    record = jsonl.decode_object(line)
+    if line.strip() == b"{":
+        record = jsonl.read_document(path, jsonl.Problems())
+    return isinstance(record, dict) and is_early(record)
+
+
+def texts_of(raw: Raw) -> list[str]:
+    """The texts of a field that is a string, a part or a list of parts."""
+    content = loose(raw)
+    parts = content if isinstance(content, list) else [content]
+    texts = (part if isinstance(part, str) else text_in(part, "text", "content") for part in parts)
+    return [text for text in texts if text]

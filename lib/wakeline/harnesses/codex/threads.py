@@ -1,0 +1,96 @@
+"""Whose a rollout is, from its first line: cheap enough to ask of a whole history."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from wakeline import jsonl
+from wakeline.harnesses.calls import text_in
+
+_PEEK_BYTES = 2048
+# The system prompt is most of the first line, and follows all that identifies the thread.
+_SYSTEM_PROMPT = b',"base_instructions":'
+_NAME = re.compile(r"(?:rollout-)?(?:[\d-]{10}T[\d-]{8}-)?(.*?)(?:\.json.*)?", re.DOTALL)
+
+
+class Thread(NamedTuple):
+    """A conversation: a person's, or a sub-agent's if it has a `spawner`."""
+
+    path: str
+    id: str
+    cwd: str | None
+    spawner: str | None
+    root: str | None
+    """The session of a sub-agent, in the versions that state it."""
+    forked_from: str | None
+
+    @property
+    def origin(self) -> str | None:
+        """The thread whose history it may have copied."""
+        return self.forked_from or self.spawner
+
+
+def peek(path: str) -> Thread:
+    """What is wrong with a file is left for its reader to report."""
+    meta = _short_meta(path) or _whole_meta(path)
+    name = text_in(meta, "id", "session_id") or _NAME.sub(r"\1", os.path.basename(path), count=1)
+    spawn = member(meta, "source", "subagent", "thread_spawn")
+    spawner = text_in(meta, "parent_thread_id") or text_in(spawn, "parent_thread_id")
+    root = text_in(meta, "session_id")
+    if root == name or not (spawner or member(meta, "source", "subagent")):
+        root = None
+    cwd, forked_from = text_in(meta, "cwd"), text_in(meta, "forked_from_id")
+    return Thread(path, name, cwd, spawner or root, root, forked_from)
+
+
+def member(value: object, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def by_session(threads: Iterable[Thread]) -> dict[str, list[Thread]]:
+    """The threads of each session, its own first. A sub-agent's parent may be gone."""
+    ordered = sorted(threads, key=lambda thread: thread.spawner is not None)
+    by_id = {thread.id: thread for thread in ordered}
+    sessions = defaultdict(list)
+    for thread in ordered:
+        sessions[_session_of(thread, by_id)].append(thread)
+    return sessions
+
+
+def _session_of(thread: Thread, by_id: Mapping[str, Thread]) -> str:
+    passed = set()
+    while thread.spawner and not thread.root and thread.id not in passed:
+        if thread.spawner not in by_id:
+            return thread.spawner
+        passed.add(thread.id)
+        thread = by_id[thread.spawner]
+    return thread.root or thread.id
+
+
+def _short_meta(path: str) -> object:
+    try:
+        head = jsonl.read_head(path, _PEEK_BYTES)
+    except OSError:
+        return None
+    line, ended, _ = head.partition(b"\n")
+    if ended:
+        return _meta_in(line)
+    meta = _meta_in(line.partition(_SYSTEM_PROMPT)[0] + b"}}")
+    return meta if meta and meta.keys() >= {"id", "cwd", "source"} else None
+
+
+def _whole_meta(path: str) -> object:
+    lines = filter(bytes.strip, jsonl.Lines(path, jsonl.Problems()))
+    return _meta_in(next(lines, b""))
+
+
+def _meta_in(line: bytes) -> dict[str, Any] | None:
+    record = jsonl.decode_object(line) or {}
+    meta = record.get("payload")
+    return meta if record.get("type") == "session_meta" and isinstance(meta, dict) else None

@@ -1,0 +1,57 @@
+"""Find each request once among counters that are cumulative, repeated and inherited."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import astuple
+
+from wakeline.harnesses.codex.records import Counters, Usage
+
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+
+class Meter:
+    """Follows the `token_count` events of one thread."""
+
+    def __init__(self) -> None:
+        self.total: Usage | None = None
+        self.itemised = False
+        """Whether a `token_usage_record` has already stated the request that comes next."""
+
+    def advance(self, counters: Counters) -> Usage | None:
+        """The usage of the request that these counters are the first to report."""
+        total, last = counters.total_token_usage, counters.last_token_usage
+        if total is not None:
+            if total == self.total:
+                return None
+            # The last request is preferred, as a total may be inherited or start again.
+            last = last or _growth(self.total, total)
+            self.total = total
+        if last is None or not (last.input_tokens or last.output_tokens):
+            return None
+        itemised, self.itemised = self.itemised, False
+        return None if itemised else last
+
+
+def _growth(before: Usage | None, after: Usage) -> Usage:
+    pairs = list(zip(astuple(before or Usage()), astuple(after), strict=True))
+    if any(new is not None and new < (old or 0) for old, new in pairs):
+        return after
+    return Usage(*(None if new is None else new - (old or 0) for old, new in pairs))
+
+
+def counts(usage: Usage) -> Attrs:
+    """The counts in Wakeline's convention."""
+    attrs = {}
+    read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
+    if usage.input_tokens is not None:
+        attrs["input"] = max(usage.input_tokens - (read or 0) - (written or 0), 0)
+    if written is not None:
+        attrs["cache_write"] = written
+    if read is not None:
+        attrs["cache_read"] = read
+    if usage.output_tokens is not None:
+        attrs["output"] = usage.output_tokens
+    return attrs

@@ -1,0 +1,112 @@
+"""Where Gemini CLI keeps its chats, and which of them are a checkout's."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from wakeline import paths
+from wakeline.events import Event
+from wakeline.harnesses import walking
+from wakeline.harnesses.gemini_cli import NAME, folders
+from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
+from wakeline.jsonl import Problems
+
+_HOME, _PROJECTS = ".gemini", "tmp"
+_HOME_MARKERS = ("oauth_creds.json", "google_accounts.json", "trustedFolders.json")
+
+_hashes_of = lru_cache(maxsize=1)(folders.hashes_of)
+
+
+class Chats(LogFormat):
+    name = harness = NAME
+
+    def homes(self, checkout: str | None) -> list[str]:
+        return [os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), _HOME)]
+
+    def places(self, root: str) -> list[str] | None:
+        if os.path.basename(root) == _PROJECTS and _holds_projects(root):
+            return [root]
+        projects = os.path.join(root, _PROJECTS)
+        if (
+            os.path.basename(root) == _HOME
+            or any(os.path.lexists(os.path.join(root, marker)) for marker in _HOME_MARKERS)
+            or _holds_projects(projects)
+        ):
+            return [projects, os.path.join(root, folders.REGISTRY)]
+        return None
+
+    def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+        projects, *registry = self.places(root) or [root]
+        registered = folders.registry(registry[0]) if registry else {}
+        for project in walking.entries(projects, problems):
+            index = [os.path.join(project.path, folders.MARKER)]
+            if not (directory := folders.directory_in(index[0], project.path)):
+                directory = registered.get(project.name)
+                index = registry if directory else []
+            if _may_be_in_scope(project.path, directory, scope):
+                chats = os.path.join(project.path, folders.CHATS)
+                for files in folders.sessions_in(chats, problems):
+                    placed = directory is None and _has_hash_of(files[0], scope)
+                    yield Log(NAME, (*files, *index), placed)
+
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        return any(map(is_chat_record, records))
+
+    def beside(self, path: str) -> list[str]:
+        project = folders.project_of(path)
+        if project is None:
+            return []
+        return [os.path.join(project, name) for name in (folders.CHATS, folders.MARKER)]
+
+    def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
+        files = [path]
+        if beside := self.beside(path):
+            chats, marker = beside
+            files += _sub_agents(chats).get(os.path.abspath(path), ())
+            files += filter(os.path.exists, [marker])
+        return Log(NAME, tuple(files), _has_hash_of(path, scope))
+
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        from wakeline.harnesses.gemini_cli import reader
+
+        return reader.read(log.files, detail, problems)
+
+
+def is_chat_record(record: dict[str, Any]) -> bool:
+    if "type" in record:
+        return bool(record["type"] == "gemini")
+    return "sessionId" in record and not record.keys().isdisjoint(("projectHash", "messages"))
+
+
+def _holds_projects(folder: str) -> bool:
+    return any(
+        os.path.isdir(os.path.join(entry.path, folders.CHATS))
+        for entry in walking.entries(folder, Problems())
+    )
+
+
+def _may_be_in_scope(project: str, directory: str | None, scope: Scope) -> bool:
+    if scope.checkout is None:
+        return True
+    if directory is not None:
+        return paths.leads_inside(directory, scope.checkout)
+    return not folders.is_hashed(project) or os.path.basename(project) in _hashes_of(scope.checkout)
+
+
+def _has_hash_of(path: str, scope: Scope) -> bool:
+    if scope.checkout is None:
+        return False
+    stated = (os.path.basename(folders.project_of(path) or ""), folders.stated_hash(path))
+    return not _hashes_of(scope.checkout).isdisjoint(stated)
+
+
+@lru_cache(maxsize=16)
+def _sub_agents(chats: str) -> dict[str, list[str]]:
+    sessions = folders.sessions_in(chats, Problems())
+    return {own: agents for own, *agents in sessions if not folders.parent_by_place(own)}
+
+
+FORMATS = [Chats()]

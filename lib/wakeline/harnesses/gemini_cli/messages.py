@@ -1,0 +1,167 @@
+"""Turn the messages of one chat, each in its final form, into events."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from wakeline import times
+from wakeline.events import Event, known
+from wakeline.harnesses.calls import text_in
+from wakeline.harnesses.gemini_cli import NAME, tools
+from wakeline.harnesses.gemini_cli.records import Call, Record, Tokens
+from wakeline.harnesses.logs import Detail
+from wakeline.harnesses.scanning import loose
+
+if TYPE_CHECKING:
+    from wakeline.events import Attrs
+
+SUMMARY = "<state_snapshot>"
+_NOT_TYPED = (
+    *("<session_context>", "<hook_context>", "[Function Response", "System: "),
+    *("I ran the following shell command:", "This is the Gemini CLI. We are setting up"),
+    *("Here is the user's editor context", "Here is a summary of changes in the user's editor"),
+)
+_SLASH_COMMAND = re.compile(r"/[a-z][a-z:-]*+(\s|$)")
+_ENDED = ("success", "error", "cancelled")
+
+
+class Messages:
+    def __init__(
+        self, session: str, agent: str | None, detail: Detail, launches: dict[str, Attrs]
+    ) -> None:
+        self._session, self._agent = session, agent
+        self._detail, self._launches = detail, launches
+        self._spoken: str | None = None
+        """The request of the message just before, if that made no call."""
+
+    def event(self, ts: str | None, name: str, attrs: Attrs) -> Event:
+        if self._agent is not None:
+            attrs["agent_id"] = self._agent
+        return Event(ts, self._session, NAME, "log", name, attrs)
+
+    def events(self, message: Record) -> list[Event]:
+        ts = times.normalise(message.timestamp)
+        spoken, self._spoken = self._spoken, None
+        if message.type == "gemini":
+            return self._response(message, ts, spoken)
+        if message.type == "error":
+            return [self.event(ts, "error", {"message": "".join(texts_of(message))})]
+        if message.type != "user":
+            return []
+        if is_summary(message):
+            return [self.event(ts, "context.compacted", {})]
+        if self._agent is None and (text := _typed_text(message)) is not None:
+            return [self.event(ts, "prompt.submitted", known(text=text, record_id=message.id))]
+        return []
+
+    def _response(self, message: Record, ts: str | None, spoken: str | None) -> list[Event]:
+        events = []
+        request = message.id
+        if message.tokens is None:
+            content = loose(message.content)
+            if isinstance(content, list) and not (message.model or message.tool_calls):
+                return []  # The harness put these words in the model's mouth.
+            # Some versions give the calls of a response a message of their own.
+            request = request if content else spoken or request
+        if request == message.id:
+            attrs = known(request_id=request, model=message.model) | _counts(message.tokens)
+            events.append(self.event(ts, "model.request", attrs))
+        if self._detail >= Detail.EVERYTHING and (text := "".join(texts_of(message))).strip():
+            events.append(self.event(ts, "assistant.message", known(text=text, request_id=request)))
+        if not message.tool_calls:
+            self._spoken = request
+        results = []
+        for call in message.tool_calls or ():
+            if self._detail > Detail.USAGE or tools.KINDS.get(call.name or "") in ("edit", "agent"):
+                attrs = self._described(call, request)
+                events.append(self.event(ts, "tool.pre", attrs))
+                if self._detail > Detail.USAGE and call.status in _ENDED:
+                    ended = times.normalise(call.timestamp) or ts
+                    results.append(self.event(ended, "tool.post", self._result(call, attrs)))
+        return events + sorted(results, key=lambda event: event.ts or "")
+
+    def _described(self, call: Call, request: str | None) -> Attrs:
+        attrs = known(call_id=call.id, request_id=request)
+        attrs |= tools.call(call.name or "", loose(call.args))
+        if self._detail < Detail.EVERYTHING:
+            attrs.pop("input", None)
+        if call.agent_id:
+            self._launches[call.agent_id] = known(
+                call_id=call.id, agent_type=attrs.get("agent_type")
+            )
+        return attrs
+
+    def _result(self, call: Call, started: Attrs) -> Attrs:
+        attrs = dict(started)
+        text = _result_text(call)
+        tools.add_result(attrs, text, failed=call.status != "success")
+        if call.status == "cancelled" and attrs["outcome"] == "error":
+            attrs["outcome"] = "interrupted"
+        if self._detail >= Detail.EVERYTHING:
+            attrs["output"] = text
+        return attrs
+
+
+def _parts(content: object) -> list[object]:
+    return content if isinstance(content, list) else [content]
+
+
+def _texts(parts: list[object]) -> list[str]:
+    spoken = (part for part in parts if not (isinstance(part, dict) and part.get("thought")))
+    return list(filter(None, map(tools.text_of, spoken)))
+
+
+def texts_of(message: Record) -> list[str]:
+    return _texts(_parts(loose(message.content)))
+
+
+def is_summary(message: Record) -> bool:
+    """Whether this is what a compaction put in place of the history."""
+    if (
+        message.type != "user"
+        or _is_result(message)
+        or b"state_snapshot" not in bytes(message.content)
+    ):
+        return False
+    return "".join(texts_of(message)).lstrip().startswith((SUMMARY, "<scratchpad>"))
+
+
+def _is_result(message: Record) -> bool:
+    """Most user messages are results, which need not be decoded to tell."""
+    return b'"functionResponse"' in bytes(memoryview(message.content)[:64])
+
+
+def _typed_text(message: Record) -> str | None:
+    """What a person typed: "" for only an attachment, None for what the harness wrote."""
+    if _is_result(message):
+        return None
+    parts = _parts(loose(message.content))
+    fields = {key for part in parts if isinstance(part, dict) for key in part}
+    texts = [text for text in _texts(parts) if not text.lstrip().startswith(_NOT_TYPED)]
+    if "functionResponse" in fields or (texts and _SLASH_COMMAND.match(texts[0])):
+        return None
+    if not texts:
+        return None if fields.isdisjoint(("inlineData", "fileData")) else ""
+    # The content also has the files that the prompt refers to.
+    return "".join(_texts(_parts(loose(message.display_content))) or texts)
+
+
+def _counts(tokens: Tokens | None) -> Attrs:
+    if tokens is None:
+        return {}
+    attrs = known(cache_read=tokens.cached)
+    if tokens.input is not None:
+        attrs["input"] = max(tokens.input - (tokens.cached or 0), 0) + (tokens.tool or 0)
+    if tokens.output is not None:
+        attrs["output"] = tokens.output + (tokens.thoughts or 0)
+    return attrs
+
+
+def _result_text(call: Call) -> str:
+    """A rewritten result may hold the responses to all calls of its message."""
+    parts = _parts(loose(call.result))
+    answers = [part.get("functionResponse") for part in parts if isinstance(part, dict)]
+    responses = [answer for answer in answers if isinstance(answer, dict)]
+    own = [each for each in responses if each.get("id") == call.id] or responses
+    return (own and text_in(own[0].get("response"), "error", "output")) or "".join(_texts(parts))
