@@ -16,7 +16,7 @@ from wakeline.errors import Failure, NoCheckout, UsageError, describe
 
 Arguments = dict[str, Any]
 
-_GENERAL_OPTIONS = """
+GENERAL_OPTIONS = """
 General:
   -h, --help          Show this help.
   --version           Show the version.
@@ -81,7 +81,7 @@ class Command(ABC):
     @classmethod
     def _parse(cls) -> Arguments | None:
         """The arguments, or None if they only asked for the help or the version."""
-        usage = cls.usage + _GENERAL_OPTIONS
+        usage = cls.usage + GENERAL_OPTIONS
         try:
             return dict(docopt(usage, version=f"{cls.name} (wakeline) {__version__}"))
         except DocoptExit as refusal:

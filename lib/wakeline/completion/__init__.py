@@ -1,0 +1,1 @@
+"""Shell completions, generated from the usage texts."""

@@ -1,0 +1,98 @@
+"""Write the completion of one command for each shell."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable
+
+from wakeline.completion.grammar import Grammar, Option
+
+_FILE_VALUES = ("FILE", "PATH")
+
+
+def bash(grammar: Grammar) -> str:
+    function = "_wakeline_" + grammar.command.replace("-", "_")
+    cases = "".join(
+        f"\t{'|'.join(option.flags)}) {_bash_value(option)}; return ;;\n"
+        for option in grammar.options
+        if option.value
+    )
+    operands = _bash_offer("-f") if grammar.takes_files else "COMPREPLY=()"
+    subcommands = grammar.subcommands and (
+        f"\telif ((COMP_CWORD == 1)); then {_bash_words(grammar.subcommands)}\n"
+    )
+    return (
+        f"{function}() {{\n"
+        "\tlocal word=${COMP_WORDS[COMP_CWORD]} IFS=$'\\n'\n"
+        f"\tcase ${{COMP_WORDS[COMP_CWORD-1]}} in\n{cases}\tesac\n"
+        f"\tif [[ $word == -* ]]; then {_bash_words(grammar.flags)}\n{subcommands or ''}"
+        f"\telse {operands}\n\tfi\n}}\n"
+        f"complete -o filenames -F {function} {grammar.command}\n"
+    )
+
+
+def _bash_value(option: Option) -> str:
+    if option.choices:
+        return _bash_words(option.choices)
+    if option.value == "DIR":
+        return _bash_offer("-d")
+    return _bash_offer("-f") if option.value in _FILE_VALUES else "COMPREPLY=()"
+
+
+def _bash_words(words: list[str]) -> str:
+    return _bash_offer("-W $'" + "\\n".join(words) + "'")
+
+
+def _bash_offer(what: str) -> str:
+    return f'COMPREPLY=($(compgen {what} -- "$word"))'
+
+
+def zsh(grammar: Grammar) -> str:
+    function = "_wakeline_" + grammar.command.replace("-", "_")
+    specs = [_zsh_option(flag, option) for option in grammar.options for flag in option.flags]
+    if grammar.subcommands:
+        specs.append(f"1:action:({' '.join(grammar.subcommands)})")
+    if grammar.takes_files:
+        specs.append("*:file:_files")
+    arguments = "".join(f" \\\n\t\t{shlex.quote(spec)}" for spec in specs)
+    return f"{function}() {{\n\t_arguments{arguments}\n}}\ncompdef {function} {grammar.command}\n"
+
+
+def _zsh_option(flag: str, option: Option) -> str:
+    summary = re.sub(r"[][:\\]", r"\\\g<0>", option.summary)
+    if option.value is None:
+        return f"{flag}[{summary}]"
+    if option.choices:
+        action = f"({' '.join(option.choices)})"
+    elif option.value == "DIR":
+        action = "_files -/"
+    else:
+        action = "_files" if option.value in _FILE_VALUES else " "
+    return f"*{flag}[{summary}]:{option.value}:{action}"
+
+
+def powershell(grammar: Grammar) -> str:
+    """Where this offers nothing, PowerShell offers file names itself."""
+    choices = "; ".join(
+        f"'{flag}' = {_powershell_list(option.choices)}"
+        for option in grammar.options
+        for flag in option.flags
+        if option.choices
+    )
+    return f"""Register-ArgumentCompleter -Native -CommandName {grammar.command} -ScriptBlock {{
+    param($word, $line, $cursor)
+    $before = @($line.CommandElements | Where-Object {{ $_.Extent.EndOffset -lt $cursor }})
+    $words = @{{ {choices} }}["$($before[-1])"]
+    if ($word.StartsWith('-')) {{ $words = {_powershell_list(grammar.flags)} }}
+    elseif ($before.Count -eq 1) {{ $words = {_powershell_list(grammar.subcommands)} }}
+    $words | Where-Object {{ $_ -and $_.StartsWith($word) }}
+}}
+"""
+
+
+def _powershell_list(words: list[str]) -> str:
+    return "@(" + ", ".join(f"'{word}'" for word in words) + ")"
+
+
+WRITERS: dict[str, Callable[[Grammar], str]] = {"bash": bash, "zsh": zsh, "powershell": powershell}
