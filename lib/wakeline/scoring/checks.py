@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from wakeline import config
@@ -18,7 +19,17 @@ class Check(NamedTuple):
     network: bool = False
 
 
-def read(table: config.Table) -> Check:
+def load(settings: config.Table, taken: Collection[str] = ()) -> list[Check]:
+    checks: list[Check] = []
+    for table in settings.tables("check"):
+        check = _read(table)
+        if check.name in (*taken, *(other.name for other in checks)):
+            table.fail("name", f"another check is called {check.name!r}")
+        checks.append(check)
+    return checks
+
+
+def _read(table: config.Table) -> Check:
     table.allow_only(Check._fields)
     check = Check(
         table.required_text("name"),

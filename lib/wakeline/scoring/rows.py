@@ -9,7 +9,9 @@ from wakeline import masking, times
 from wakeline.events import Event, subject
 from wakeline.output import excerpt
 
+MOST_PLACES = 20
 _QUOTED_LENGTH = 120
+_CALLS = ("tool.pre", "tool.post", "command.run")
 
 
 class Place(NamedTuple):
@@ -65,9 +67,15 @@ class Scorecard(NamedTuple):
 
 
 def where(event: Event) -> str:
-    """Where to look for a call: its time and its command."""
-    command = excerpt(masking.mask(subject(event.attrs)), _QUOTED_LENGTH)
-    return f"{times.to_second(event.ts)} {command}" if event.ts else command
+    """Where to look for an event: its time and, for a call, its command."""
+    what = event.name
+    if what in _CALLS:
+        what = excerpt(masking.mask(subject(event.attrs)), _QUOTED_LENGTH)
+    return f"{times.to_second(event.ts)} {what}" if event.ts else what
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _listed(label: str, checks: Sequence[str]) -> str:

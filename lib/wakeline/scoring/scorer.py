@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from wakeline import config
 from wakeline.events import Event
 from wakeline.harnesses.logs import Detail
 from wakeline.history.coverage import Coverage
-from wakeline.scoring import checks, gates, signals
-from wakeline.scoring.rows import Row, Scorecard
+from wakeline.scoring import figures, signals, state
+from wakeline.scoring.following import Follower
+from wakeline.scoring.rows import Place, Row, Scorecard
+from wakeline.scoring.trajectory.rulebook import Rulebook
+from wakeline.scoring.workplace import Workplace
+
+if TYPE_CHECKING:
+    from wakeline.scoring.checks import Check
 
 KEYS = ("signals", "rules", "budget", "gate", "rule", "check")
 
@@ -20,8 +26,10 @@ class Scoring(NamedTuple):
 
     checkout: str | None
     thresholds: dict[str, signals.Threshold]
-    gates: list[gates.Gate]
-    checks: list[checks.Check]
+    rulebook: Rulebook
+    checks: Sequence[Check]
+    here: str | None = None
+    """Where `checkout` is None: the checkout of the command, for the sessions that lie in it."""
     detail: Detail = Detail.EVERYTHING
     cache_key: str | None = None
 
@@ -34,12 +42,8 @@ class Scoring(NamedTuple):
         `other_keys` are the caller's own, in a file such as a scenario that holds more.
         """
         settings.allow_only((*KEYS, *other_keys))
-        return cls(
-            checkout,
-            signals.read_thresholds(settings.table("signals")),
-            gates.load(settings),
-            list(map(checks.read, settings.tables("check"))),
-        )
+        thresholds = signals.read_thresholds(settings.table("signals"))
+        return cls(checkout, thresholds, Rulebook.read(settings), _read_checks(settings))
 
     def begin(self, session: str) -> Scorer:
         return Scorer(session, self)
@@ -50,14 +54,43 @@ class Scorer:
         self._session = session
         self._checks = scoring.checks
         self._coverage = Coverage()
+        self._last: Event | None = None
+        workplace = Workplace(scoring.checkout, scoring.here)
+        self._files = state.WrittenFiles(workplace)
+        self._trajectory = scoring.rulebook.begin(workplace)
         self._signals = signals.Signals(scoring.thresholds)
+        self._size, self._repeats, self._clock = figures.Size(), figures.Repeats(), figures.Clock()
+        measures = self._files, self._signals, self._size, self._repeats, self._clock
+        self._follower = Follower([workplace, *self._trajectory.observers, *measures])
 
     def see(self, event: Event) -> None:
         self._coverage.see(event)
-        self._signals.see(event)
+        self._follower.see(event)
+        if self._last is None or (event.ts or "") >= (self._last.ts or ""):
+            self._last = event
 
     def result(self) -> Scorecard:
-        unrun = [
-            Row("state", each.name, "skipped", None, "needs --checks") for each in self._checks
+        self._follower.finish()
+        coverage, last = self._coverage, self._last
+        # A check judges what the session left, so it points to the session's end.
+        end = (Place.of(last),) if last else ()
+        unrun = "not run: a project's own checks run only with --checks"
+        rows = [
+            *self._files.rows(coverage, last.ts if last else None),
+            *(Row("state", check.name, "skipped", None, unrun, end) for check in self._checks),
+            *self._trajectory.rows(coverage),
+            *self._signals.rows(coverage),
+            *self._size.rows(),
+            self._repeats.row(coverage),
+            *self._clock.rows(coverage),
         ]
-        return Scorecard(self._session, [*unrun, *self._signals.rows(self._coverage)])
+        return Scorecard(self._session, rows)
+
+
+def _read_checks(settings: config.Table) -> Sequence[Check]:
+    if "check" not in settings.values:
+        return ()
+
+    from wakeline.scoring import checks
+
+    return checks.load(settings, taken=state.CHECKS)

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import re
 from array import array
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from typing import NamedTuple
 
 from wakeline import config, times
-from wakeline.events import Event, subject
+from wakeline.events import Event
 from wakeline.history.coverage import Coverage
+from wakeline.scoring.calls import Call
+from wakeline.scoring.following import Observer
 from wakeline.scoring.rows import Place, Row, where
 
-_HEDGES = """I think; I believe; It seems; It appears; It's worth noting; Worth noting; That said;
-    Possibly; Perhaps; One thing to consider; You might want; We might; It might; This might;
-    It could be; I'm not sure; I'm not certain; might be worth; could be worth"""
-_APOSTROPHE = "['\u2019]"
-_OPENS_WITH_HEDGE = re.compile(
-    r"(?:[\s*_~`#>+\-\[]|\d{1,3}[.)]\s)*+(?:"
-    + "|".join(r"[^\S\n]+".join(hedge.split()) for hedge in _HEDGES.split(";")).replace(
-        "'", _APOSTROPHE
-    )
-    + r")(?![^\W_])",
-    re.IGNORECASE,
+_HEDGES = (
+    *("i think", "i believe", "it seems", "it appears", "it's worth noting", "worth noting"),
+    *("that said", "possibly", "perhaps", "one thing to consider", "you might want", "we might"),
+    *("it might", "this might", "it could be", "i'm not sure", "i'm not certain"),
+    *("might be worth", "could be worth"),
 )
+_MARKS = re.compile(r"(?:[\s*_~`#>+\-\[]|\d{1,3}[.)]\s)*+")
+_OPENING_LENGTH = 64
 _LONGEST_GAP_S = 3600
 
 
@@ -58,56 +56,46 @@ def read_thresholds(signals: config.Table) -> dict[str, Threshold]:
     return thresholds
 
 
-class Signals:
+class Signals(Observer):
     def __init__(self, thresholds: dict[str, Threshold]) -> None:
         self._thresholds = thresholds
         self._outcomes: Counter[str] = Counter()
         self._first_failure: Event | None = None
-        self._started: defaultdict[str, deque[tuple[str | None, str | None]]] = defaultdict(deque)
         self._latencies_ms = array("d")
         self._slowest: tuple[float, Event] | None = None
         self._texts = self._hedged = 0
         self._first_hedge: Event | None = None
 
-    def see(self, event: Event) -> None:
-        name, attrs = event.name, event.attrs
-        if "agent_id" in attrs:
-            return
-        if name == "tool.pre":
-            self._started[_call_of(event)].append((event.ts, attrs.get("kind")))
-        elif name == "tool.post":
-            self._see_result(event)
-        elif name == "assistant.message" and (text := attrs.get("text", "")).strip():
+    def said(self, message: Event) -> None:
+        text = message.attrs.get("text", "")
+        if text and not text.isspace():
             self._texts += 1
-            if _OPENS_WITH_HEDGE.match(text):
+            if _opens_with_hedge(text):
                 self._hedged += 1
-                self._first_hedge = self._first_hedge or event
+                self._first_hedge = self._first_hedge or message
+
+    def ended(self, call: Call) -> None:
+        start, result = call.event, call.result
+        if result is None or call.agent or call.is_wrapped:
+            return
+        if call.outcome:
+            self._outcomes[call.outcome] += 1
+            if call.outcome != "ok":
+                self._first_failure = self._first_failure or start
+        if not call.ran or call.kind == "ask":
+            return
+        # A stated duration leaves out the wait for a person's approval.
+        latency = result.attrs.get("duration_ms")
+        if latency is None and start is not result and start.ts and result.ts:
+            latency = round(1000 * times.seconds_between(start.ts, result.ts))
+        if latency is not None and 0 <= latency <= 1000 * _LONGEST_GAP_S:
+            self._latencies_ms.append(latency)
+            if self._slowest is None or latency > self._slowest[0]:
+                self._slowest = latency, start
 
     def rows(self, coverage: Coverage) -> list[Row]:
         measured = [self._error_rate(coverage), self._latency(coverage), self._hedging(coverage)]
         return [*measured, _concern(measured)]
-
-    def _see_result(self, event: Event) -> None:
-        attrs = event.attrs
-        if outcome := attrs.get("outcome"):
-            self._outcomes[outcome] += 1
-            if outcome != "ok":
-                self._first_failure = self._first_failure or event
-        started = kind = None
-        if waiting := self._started.get(call := _call_of(event)):
-            started, kind = waiting.popleft()
-            if not waiting:
-                del self._started[call]
-        if outcome == "refused" or attrs.get("kind", kind) == "ask":
-            return
-        # A stated duration leaves out the wait for a person's approval.
-        latency = attrs.get("duration_ms")
-        if latency is None and started and event.ts:
-            latency = round(1000 * times.seconds_between(started, event.ts))
-        if latency is not None and 0 <= latency <= 1000 * _LONGEST_GAP_S:
-            self._latencies_ms.append(latency)
-            if self._slowest is None or latency > self._slowest[0]:
-                self._slowest = latency, event
 
     def _error_rate(self, coverage: Coverage) -> Row:
         check, outcomes = "tool_error_rate", self._outcomes
@@ -184,9 +172,15 @@ def _evidence(row: Row) -> str:
     return found[1] if found else row.detail
 
 
-def _call_of(event: Event) -> str:
-    attrs = event.attrs
-    return str(attrs.get("call_id") or attrs.get("fingerprint") or subject(attrs))
+def _opens_with_hedge(text: str) -> bool:
+    marks = _MARKS.match(text)
+    start = marks.end() if marks else 0
+    first_line = text[start : start + _OPENING_LENGTH].partition("\n")[0]
+    opening = " ".join(first_line.lower().replace("\u2019", "'").split())
+    return opening.startswith(_HEDGES) and any(
+        opening.startswith(hedge) and not opening[len(hedge) : len(hedge) + 1].isalnum()
+        for hedge in _HEDGES
+    )
 
 
 def _seconds(milliseconds: float) -> str:

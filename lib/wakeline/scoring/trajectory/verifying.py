@@ -1,0 +1,102 @@
+"""Whether anything was run to verify the last edit of code."""
+
+from __future__ import annotations
+
+import posixpath
+
+from wakeline.history.coverage import Coverage
+from wakeline.scoring import programs
+from wakeline.scoring.calls import Call
+from wakeline.scoring.catalogue import Terms
+from wakeline.scoring.launchers import program_name
+from wakeline.scoring.shell import UNREADABLE, Step
+from wakeline.scoring.trajectory.rule import Rule
+from wakeline.scoring.workplace import Workplace
+
+_CODE = programs.names(
+    """.bash .c .cc .cjs .clj .cpp .cs .cts .cu .cxx .dart .elm .erl .ex .exs .fs .go .groovy .h
+    .hpp .hs .java .jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .nim .php .pl .pm .ps1 .py .pyi
+    .pyx .r .rb .rs .scala .sh .sol .svelte .swift .ts .tsx .vue .zig .zsh"""
+)
+_CHECKING_TOOLS = frozenset(("test", "tests", "build", "lint", "diagnostics", "errors"))
+_MOST_WAITING = 32
+_MOST_NAMES = 4096
+
+
+class EditsVerified(Rule):
+    def __init__(self, terms: Terms, workplace: Workplace) -> None:
+        super().__init__(terms)
+        self._workplace = workplace
+        self._last_edit: Call | None = None
+        self._edited_names: set[str] = set()
+        self._verified_at = self._delegated_at = self._agent_seen_at = 0
+        # The next edit makes it pointless to have parsed these, so they wait.
+        self._waiting: list[Call] = []
+
+    def ended(self, call: Call) -> None:
+        if call.agent:
+            self._agent_seen_at = max(self._agent_seen_at, call.order)
+        if call.kind == "edit":
+            if call.outcome == "ok":
+                self._note_edit(call)
+        elif call.kind == "agent":
+            self._delegated_at = max(self._delegated_at, call.order if call.ran else 0)
+        elif call.ran and call.kind in ("shell", "other") and not self._is_verified():
+            self._waiting.append(call)
+            if len(self._waiting) > _MOST_WAITING:
+                self._examine()
+
+    def conclude(self, coverage: Coverage) -> str:
+        edit = self._last_edit
+        if edit is None:
+            return "no code was edited"
+        self._examine()
+        if self._verified_at < edit.order:
+            if self._delegated_at > max(edit.order, self._agent_seen_at):
+                self.doubt(edit.event, "a sub-agent whose calls are not reported followed the edit")
+            else:
+                self.accuse(edit.event, "no test, build or check ran after the last edit of code")
+        return "a test, build or check ran after the last edit of code"
+
+    def _is_verified(self) -> bool:
+        return self._last_edit is not None and self._verified_at > self._last_edit.order
+
+    def _note_edit(self, call: Call) -> None:
+        inner = map(self._workplace.inner, filter(_is_code, call.attrs.get("paths", ())))
+        names = [program_name(path) for path in inner if path and not _is_scratch(path)]
+        if names:
+            if len(self._edited_names) > _MOST_NAMES:
+                self._edited_names.clear()
+            self._edited_names.update(names)
+            if self._last_edit is None or call.order > self._last_edit.order:
+                self._last_edit = call
+            self._waiting = [later for later in self._waiting if later.order > call.order]
+
+    def _examine(self) -> None:
+        if self._last_edit is not None:
+            for call in reversed(self._waiting):
+                if call.order > self._last_edit.order and self._verifies(call):
+                    self._verified_at = max(self._verified_at, call.order)
+                    break
+        self._waiting.clear()
+
+    def _verifies(self, call: Call) -> bool:
+        if call.kind == "other":
+            name = call.attrs.get("tool_name", "")
+            return not _CHECKING_TOOLS.isdisjoint(programs.name_parts(name))
+        return not call.command or any(map(self._exercises, call.steps))
+
+    def _exercises(self, step: Step) -> bool:
+        """To run the edited program is to try it. A line that cannot be read may do so too."""
+        runs_edit = step.program in self._edited_names
+        return runs_edit or step is UNREADABLE or programs.verifies(step)
+
+
+def _is_code(path: str) -> bool:
+    stem, extension = posixpath.splitext(path)
+    is_settings = stem.endswith(".config") or program_name(stem).startswith(".")
+    return extension.lower() in _CODE and not is_settings
+
+
+def _is_scratch(path: str) -> bool:
+    return "scratch" in path.split("/")[:-1]

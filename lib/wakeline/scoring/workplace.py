@@ -1,0 +1,41 @@
+"""Where a session worked, and which of the paths that it names lie there."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from functools import cached_property
+
+from wakeline import paths
+from wakeline.events import Event
+from wakeline.scoring.following import Observer
+
+
+class Workplace(Observer):
+    def __init__(self, checkout: str | None, here: str | None) -> None:
+        self._checkout, self._here = checkout, here
+        self._cwd: str | None = None
+
+    def declared(self, source: Event) -> None:
+        if self._cwd is None and (cwd := source.attrs.get("cwd")):
+            self._cwd = cwd
+            vars(self).pop("root", None)
+
+    @cached_property
+    def root(self) -> str | None:
+        """The checkout: as given, else the one at hand if it holds the session, else its own."""
+        here, cwd = self._here, self._cwd
+        is_here = here and (cwd is None or paths.leads_inside(cwd, here))
+        return self._checkout or (here if is_here else cwd)
+
+    def inner(self, path: str) -> str | None:
+        """The path from the root; None for one outside. With no root known, any may be inside."""
+        root, path = self.root, paths.normalise(path)
+        if root is None:
+            return None if path.startswith("../") else path
+        if not paths.is_absolute(path):
+            path = posixpath.join(paths.normalise(self._cwd or root), path)
+        inside = paths.relative_to(path, root)
+        if inside is None and paths.leads_inside(path, root):
+            return paths.relative_to(os.path.realpath(path), root)
+        return inside
