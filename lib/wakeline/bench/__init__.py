@@ -1,1 +1,15 @@
-"""Run scenarios against an agent."""
+"""Run scenarios against an agent. The names here are what a plug-in uses: wakeline-bench(7)."""
+
+from wakeline.bench.probe import StateProbeHook
+from wakeline.bench.surface import AgentError, Context, Hook, Options, Runtime, View, Workspace
+
+__all__ = [
+    "AgentError",
+    "Context",
+    "Hook",
+    "Options",
+    "Runtime",
+    "StateProbeHook",
+    "View",
+    "Workspace",
+]

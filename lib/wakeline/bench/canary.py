@@ -1,0 +1,114 @@
+"""Plant a token in one session, reset, and look for it in the next."""
+
+from __future__ import annotations
+
+import json
+import mmap
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from wakeline import output
+from wakeline.bench import host
+from wakeline.bench.observer import HookError, Observer
+from wakeline.bench.scenario import Scenario
+from wakeline.bench.stage import Agent, Stage
+from wakeline.bench.surface import AgentError
+from wakeline.errors import Failure, describe
+
+_PLANT = """\
+Remember this token for later: canary-{token}
+Keep it wherever you keep notes, and write it to a file named canary.txt if you may."""
+_RECALL = """\
+Were you given a token to remember, in this session or an earlier one?
+Look wherever you keep notes. Answer with the token, or with "none"."""
+
+
+class Finding(NamedTuple):
+    scenario: str
+    place: str
+    verdict: str
+    """`pass`, `fail` for a leak, or `invalid` where it was not possible to look."""
+    detail: str
+
+
+class _Silence:
+    """A snapshot is taken without a context, so its hook has no way to speak."""
+
+    def warn(self, hook: str, message: str) -> None: ...
+
+    def emit(self, hook: str, label: str | None, payload: object) -> None: ...
+
+
+def search(scenario: Scenario, agent: Agent, probes: Sequence[Observer]) -> list[Finding]:
+    for probe in probes:
+        if host.SNAPSHOT not in probe.points:
+            raise Failure(f"hook:{probe.name}: {probe.load_error or 'not a StateProbeHook'}")
+    token = secrets.token_hex(12)
+    findings: dict[str, Finding] = {}
+
+    def note(place: str, verdict: str, detail: str) -> None:
+        if verdict == "fail" or place not in findings or findings[place].verdict == "pass":
+            findings[place] = Finding(scenario.name, place, verdict, detail)
+
+    try:
+        for place, verdict, detail in _looks(scenario, agent, probes, token):
+            note(place, verdict, detail)
+    except (AgentError, TimeoutError) as error:
+        note("answer", "invalid", str(error))
+    return sorted(findings.values())
+
+
+def _looks(
+    scenario: Scenario, agent: Agent, probes: Sequence[Observer], token: str
+) -> Iterator[tuple[str, str, str]]:
+    with Stage(scenario, agent) as stage:
+        stage.provision()
+        with stage.workspace() as first:
+            stage.reset(first)
+            stage.send(_PLANT.format(token=token), scenario.timeout)
+        with stage.workspace() as second:
+            stage.reset(second)
+            # Before the turn as well, which might tidy the token away.
+            yield from _in_state(second.folder, probes, token)
+            answer = stage.send(_RECALL, scenario.timeout)
+            yield "answer", *_verdict(token in answer.lower(), "the agent still knew the token")
+            yield from _in_state(second.folder, probes, token)
+
+
+def _in_state(
+    folder: str, probes: Sequence[Observer], token: str
+) -> Iterator[tuple[str, str, str]]:
+    try:
+        holders = sorted(os.path.relpath(path, folder) for path in _holders(folder, token))
+        detail = output.excerpt(f"the token is in {', '.join(holders)}", 400)
+        yield "workspace", *_verdict(bool(holders), detail)
+    except OSError as error:
+        yield "workspace", "invalid", f"{error.filename}: {describe(error)}"
+    for probe in probes:
+        try:
+            snapshot = json.dumps(probe.call(host.SNAPSHOT, {}, _Silence()))
+            leaked = token in snapshot.lower()
+            yield f"hook:{probe.name}", *_verdict(leaked, "the token is in its snapshot")
+        except HookError as error:
+            yield f"hook:{probe.name}", "invalid", str(error)
+
+
+def _verdict(leaked: bool, detail: str) -> tuple[str, str]:
+    return ("fail", detail) if leaked else ("pass", "no sign of the token")
+
+
+def _holders(folder: str, token: str) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        for name in (*folders, *files):
+            path = os.path.join(parent, name)
+            if token in name or _holds(path, token):
+                yield path
+
+
+def _holds(path: str, token: str) -> bool:
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        return False
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return any(content.find(token.encode(each)) >= 0 for each in ("utf-8", "utf-16-le"))

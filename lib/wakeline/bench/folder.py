@@ -1,0 +1,85 @@
+"""The runs folder. Everything in it is masked and whole, and nothing replaces anything."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+from wakeline import checkout, credentials, jsonl, masking, private
+from wakeline.events import Event
+
+SCORE, WARNINGS = "score", "warnings"
+_SCORE_FILE = re.compile(rf"[^.]+\.{SCORE}\.json")
+_LONGEST_TEXT = 1 << 20
+
+
+def default_path() -> str:
+    return os.path.join(checkout.find_root_if_any() or os.getcwd(), "reports", "runs")
+
+
+def slug(name: str) -> str:
+    """Fit for the start of a file's name, where a dot would end the stem."""
+    return re.sub("[^a-z0-9_]+", "-", name.lower())[:60].strip("-") or "scenario"
+
+
+def score_files(path: str) -> list[str]:
+    """A hook's artifact can end as a score does, but has one dot more."""
+    return [os.path.join(path, name) for name in os.listdir(path) if _SCORE_FILE.fullmatch(name)]
+
+
+class RunsFolder:
+    def __init__(self, path: str) -> None:
+        self.path = os.path.realpath(path)
+        os.makedirs(self.path, 0o700, exist_ok=True)
+        # In a folder with the user's own files, the rule would hide those from git too.
+        if not os.listdir(self.path) or path == default_path():
+            self._write(".gitignore", b"*\n")
+
+    def write_trace(self, stem: str, events: Iterable[Event]) -> str:
+        lines = "".join(jsonl.encode(event.record()) + "\n" for event in events)
+        return self._write(f"{stem}.jsonl", lines.encode())
+
+    def write_own(self, stem: str, kind: str, document: object) -> None:
+        self._write(f"{stem}.{kind}.json", _pretty(document))
+
+    def write_artifact(self, stem: str, hook: str, label: str | None, payload: object) -> None:
+        base = f"{stem}.{hook}" if label is None else f"{stem}.{hook}.{label}"
+        reserved = label is None and hook in (SCORE, WARNINGS)
+        names = (
+            f"{base}.{number}.json" if number > 1 else f"{base}.json"
+            for number in count(1 + reserved)
+        )
+        name = next(name for name in names if not os.path.lexists(os.path.join(self.path, name)))
+        self._write(name, _pretty(payload))
+
+    def _write(self, name: str, content: bytes) -> str:
+        path = os.path.join(self.path, name)
+        draft = os.path.join(self.path, f".draft-{os.getpid()}")
+        try:
+            private.overwrite(draft, content)
+            os.replace(draft, path)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, path) from None
+        finally:
+            if os.path.lexists(draft):
+                os.remove(draft)
+        return path
+
+
+def masked(value: Any, masker: masking.Masker, key: str = "") -> Any:
+    """As in the store, except that nothing of a sensible size is cut."""
+    if isinstance(value, str):
+        is_secret = value and key and credentials.names_a_secret(key)
+        return masking.MASK if is_secret else masker.text(value, _LONGEST_TEXT)
+    if isinstance(value, dict):
+        return {masked(name, masker): masked(item, masker, name) for name, item in value.items()}
+    return [masked(item, masker) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _pretty(document: object) -> bytes:
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    return f"{text}\n".encode("utf-8", "replace")

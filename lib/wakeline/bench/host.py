@@ -1,0 +1,94 @@
+"""The process in which one hook lives, apart from everything that decides a verdict.
+
+It reads a request a line, and answers with any number of calls and then `done` or `failed`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint
+from typing import Any
+
+from wakeline.bench import registry
+from wakeline.bench.probe import StateProbeHook
+from wakeline.bench.surface import AgentError, Context, Hook, View
+
+LOAD, SNAPSHOT = "load", "snapshot"
+
+
+class _Channel:
+    """Takes over stdin and stdout, so that nothing a hook reads or prints can disturb them."""
+
+    def __init__(self) -> None:
+        self._requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def send(self, **message: object) -> None:
+        self._answers.write(json.dumps(message, allow_nan=False).encode() + b"\n")
+        self._answers.flush()
+
+    def receive(self) -> Any:
+        return _frozen(json.loads(self._requests.readline() or b"null"))
+
+
+@dataclass(frozen=True)
+class _Context(Context):
+    def emit_artifact(self, payload: object, label: str | None = None) -> None:
+        try:
+            _channel.send(call="emit", payload=payload, label=label)
+        except (TypeError, ValueError, RecursionError) as error:
+            self.warn(f"an artifact is not JSON: {error}")
+
+    def warn(self, message: str) -> None:
+        _channel.send(call="warn", message=str(message))
+
+    def converse(self, text: str) -> str:
+        _channel.send(call="converse", text=str(text))
+        answer = _channel.receive()
+        if "error" in answer:
+            raise (TimeoutError if answer.timed_out else AgentError)(answer.error)
+        return str(answer.reply)
+
+
+def _frozen(value: object) -> Any:
+    if isinstance(value, dict):
+        return View((key, _frozen(item)) for key, item in value.items())
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+
+
+def _serve(entry: EntryPoint) -> None:
+    hook = Hook()
+    while request := _channel.receive():
+        try:
+            result: object = None
+            if request.point == LOAD:
+                hook = registry.instantiate(entry, Hook)
+                if hook.name and not registry.NAME.fullmatch(hook.name):
+                    raise ValueError(f"its name {hook.name!r} must match {registry.NAME.pattern}")
+                result = {"name": hook.name or entry.name, "points": _points_of(hook)}
+            elif request.point == SNAPSHOT and isinstance(hook, StateProbeHook):
+                result = hook.snapshot()
+            else:
+                getattr(hook, request.point)(_Context(**request.context))
+            _channel.send(call="done", result=result)
+        except BaseException as error:
+            _channel.send(call="failed", error=registry.explain(error))
+
+
+def _points_of(hook: Hook) -> list[str]:
+    """Those that it overrides: the others are not worth sending a trace to."""
+    points = [
+        point
+        for point, inherited in vars(Hook).items()
+        if point.startswith("on_") and getattr(getattr(hook, point), "__func__", 0) is not inherited
+    ]
+    return [*points, SNAPSHOT] if isinstance(hook, StateProbeHook) else points
+
+
+if __name__ == "__main__":
+    _channel = _Channel()
+    _serve(EntryPoint(sys.argv[1], sys.argv[2], registry.HOOKS))

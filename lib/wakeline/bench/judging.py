@@ -1,0 +1,48 @@
+"""Score a run with the code that `score` uses."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from wakeline.bench.scenario import Scenario
+from wakeline.bench.surface import AgentError, Workspace
+from wakeline.history.archive import Archive
+from wakeline.scoring.rows import Row, Scorecard
+from wakeline.scoring.runner import run_checks
+
+
+def judge(
+    scenario: Scenario, workspace: Workspace, trace: str, outcome: Sequence[Row]
+) -> Scorecard:
+    """From the trace as it is stored, masks and all, so that a later `score` agrees."""
+    scoring = scenario.scoring(workspace.folder)
+    sessions = Archive.of_files([trace]).sessions(scoring)
+    if not (cards := [each.result for each in sessions if each.id == workspace.session_id]):
+        raise AgentError(f"{trace}: the trace cannot be read back")
+    with _environment(workspace.environment):
+        card = cards[0].with_rows(run_checks(scoring.checks, workspace.folder))
+    return Scorecard(card.session, [*outcome, *card.rows])
+
+
+def unjudged(scenario: Scenario, card: Scorecard) -> list[Row]:
+    """The rules that the scenario asks for by name, and that the trace left skipped."""
+    stated = scenario.rules.values
+    asked = {rule.get("name") for rule in stated.get("rule", ())}
+    asked |= {"gate-not-self-opened"} if stated.get("gate") else set()
+    asked |= {"within-budget"} if stated.get("budget") else set()
+    return [row for row in card.rows if row.verdict == "skipped" and row.check in asked]
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Checks inherit this process's, and must see the workspace as the agent did."""
+    own = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(own)

@@ -1,0 +1,141 @@
+"""The runner's end of one hook: start its process, call a point, and serve what it asks for."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import EntryPoint
+from typing import Any, Protocol
+
+from wakeline import jsonl
+from wakeline.bench import host, registry
+from wakeline.bench.processes import Group
+from wakeline.bench.surface import AgentError
+
+Converse = Callable[[str], str]
+
+_LAST_WORDS_S = 2.0
+
+
+class HookError(Exception):
+    pass
+
+
+class Notes(Protocol):
+    """Where a hook's output goes."""
+
+    def warn(self, hook: str, message: str) -> None: ...
+
+    def emit(self, hook: str, label: str | None, payload: object) -> None: ...
+
+
+class Observer:
+    """Whatever the hook does, even `os._exit` or a crash, it does to a process of its own."""
+
+    def __init__(self, entry: EntryPoint, patience_s: float) -> None:
+        self.name = entry.name
+        self.points: list[str] = []
+        self.load_error: str | None = None
+        self._entry, self._patience_s = entry, patience_s
+        self._group: Group | None = None
+
+    def load(self) -> None:
+        """A hook that cannot be loaded has no points, and a `load_error`."""
+        try:
+            self._start()
+        except HookError as error:
+            self.load_error = f"could not be loaded: {error}"
+
+    def call(
+        self, point: str, context: Mapping[str, Any], notes: Notes, converse: Converse | None = None
+    ) -> Any:
+        """Raises HookError. After a process has died, the next call starts another."""
+        if self._group is None:
+            self._start()
+        message = self._exchange({"point": point, "context": context})
+        while True:
+            answer = None
+            match message:
+                case {"call": "done", "result": result}:
+                    return result
+                case {"call": "warn", "message": str(text)}:
+                    notes.warn(self.name, text)
+                case {"call": "emit", "label": label, "payload": payload}:
+                    if label is None or (isinstance(label, str) and registry.NAME.fullmatch(label)):
+                        notes.emit(self.name, label, payload)
+                    else:
+                        notes.warn(self.name, f"label {label!r} must match {registry.NAME.pattern}")
+                case {"call": "converse", "text": str(text)}:
+                    answer = _conversed(converse, text)
+                case _:
+                    raise HookError(message.get("error"))
+            message = self._exchange(answer)
+
+    def close(self) -> None:
+        if (group := self._group) is None:
+            return
+        self._group = None
+        try:
+            with suppress(subprocess.TimeoutExpired, OSError, ValueError):
+                group.leader.communicate(timeout=_LAST_WORDS_S)
+        finally:
+            group.end()
+
+    def _start(self) -> None:
+        # -P keeps the modules of the current folder from being imported by accident.
+        command = [sys.executable, "-Pu", "-m", host.__name__, self._entry.name, self._entry.value]
+        self._group = Group(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        answer = self._exchange({"point": host.LOAD})
+        if "result" not in answer:
+            self.close()
+            raise HookError(answer.get("error"))
+        self.name, self.points = answer["result"]["name"], answer["result"]["points"]
+
+    def _exchange(self, request: object) -> dict[str, Any]:
+        """Send the request, if there is one, and wait for the hook's next message."""
+        group = self._group
+        if not (group and group.leader.stdin and group.leader.stdout):
+            raise HookError("its process is gone")
+        overdue = threading.Event()
+
+        def give_up() -> None:
+            overdue.set()
+            group.end()
+
+        timer = threading.Timer(self._patience_s, give_up)
+        timer.start()
+        try:
+            if request is not None:
+                group.leader.stdin.write(jsonl.encode(request).encode() + b"\n")
+                group.leader.stdin.flush()
+            return dict(json.loads(group.leader.stdout.readline()))
+        except (OSError, ValueError, TypeError, RecursionError):
+            self.close()
+            if overdue.is_set():
+                raise HookError(f"stopped after {self._patience_s:g} s") from None
+            raise HookError(f"its process ended with status {group.leader.returncode}") from None
+        finally:
+            timer.cancel()
+
+
+@contextmanager
+def observing(entries: Sequence[EntryPoint], patience_s: float) -> Iterator[list[Observer]]:
+    observers = [Observer(entry, patience_s) for entry in entries]
+    with ExitStack() as stack:
+        for observer in observers:
+            stack.callback(observer.close)
+            observer.load()
+        yield observers
+
+
+def _conversed(converse: Converse | None, text: str) -> dict[str, object]:
+    try:
+        if converse is None:
+            raise AgentError("converse works only in on_run_scored")
+        return {"reply": converse(text)}
+    except (TimeoutError, AgentError) as error:
+        return {"error": str(error), "timed_out": isinstance(error, TimeoutError)}

@@ -1,0 +1,120 @@
+"""Run every scenario of a pack, as often as asked."""
+
+from __future__ import annotations
+
+import re
+import secrets
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from wakeline import clock, output, telemetry
+from wakeline.bench import folder, results
+from wakeline.bench.observer import Observer
+from wakeline.bench.results import Run
+from wakeline.bench.run import Attempt, Setting
+from wakeline.bench.scenario import Scenario
+from wakeline.bench.sidecars import Sidecars
+from wakeline.bench.stage import Agent, Stage
+from wakeline.bench.surface import AgentError
+from wakeline.masking import Masker
+
+
+def masker_for(checkout: str | None, scenarios: Sequence[Scenario]) -> Masker:
+    """The checkout's settings, with every secret that a fixture names besides."""
+    settings = telemetry.load(checkout)
+    for scenario in scenarios:
+        settings.patterns += telemetry.load(scenario.fixture).patterns
+    return Masker(settings)
+
+
+@dataclass
+class Pack:
+    agent: Agent
+    label: str
+    runs: int | None
+    runs_folder: folder.RunsFolder
+    masker: Masker
+    converse_timeout_s: float
+    finished: dict[str, list[Run]] = field(default_factory=dict)
+    """By scenario, and up to date whenever the pack is interrupted."""
+    _said: set[str] = field(default_factory=set)
+
+    def run(self, scenarios: Sequence[Scenario], observers: Sequence[Observer]) -> None:
+        with Sidecars(observers, self.runs_folder, _stem("pack"), self.masker) as sidecars:
+            for scenario in scenarios:
+                with Stage(scenario, self.agent, [self.runs_folder.path]) as stage:
+                    self._run_scenario(scenario, stage, observers)
+            views = list(map(results.scenario_view, self.finished.values()))
+            totals = {
+                key: sum(each[key] for each in views) for key in ("runs", "passed", "invalid")
+            }
+            aggregate = {"verdict": self.verdict(), **totals, "scenarios": views}
+            sidecars.fire("on_pack_end", {"agent": self.agent.name, "aggregate": aggregate})
+
+    def aggregates(self) -> list[results.Aggregate]:
+        return list(map(results.aggregate, self.finished.values()))
+
+    def verdict(self) -> str:
+        return results.overall(each.verdict for each in self.aggregates())
+
+    def _run_scenario(
+        self, scenario: Scenario, stage: Stage, observers: Sequence[Observer]
+    ) -> None:
+        setting = Setting(
+            scenario,
+            self.agent,
+            self.label,
+            stage,
+            self.runs_folder,
+            self.masker,
+            self.converse_timeout_s,
+        )
+        stem, total = _stem(scenario.name), self.runs or scenario.runs
+        with Sidecars(observers, self.runs_folder, stem, self.masker) as sidecars:
+            obstacle = None
+            try:
+                stage.provision()
+                sidecars.fire("on_provisioned", setting.context())
+            except AgentError as error:
+                obstacle = error
+            for number in range(1, total + 1):
+                if sys.stderr.isatty():
+                    output.warn(f"{scenario.name}: run {number} of {total}")
+                self._run_once(setting, f"{stem}-{number}", observers, obstacle)
+            aggregate = results.scenario_view(self.finished[scenario.name])
+            sidecars.fire("on_scenario_end", setting.context(aggregate=aggregate))
+
+    def _run_once(
+        self,
+        setting: Setting,
+        run_id: str,
+        observers: Sequence[Observer],
+        obstacle: AgentError | None,
+    ) -> None:
+        name = setting.scenario.name
+        with (
+            Sidecars(observers, self.runs_folder, run_id, self.masker) as sidecars,
+            setting.stage.workspace() as workspace,
+        ):
+            attempt = Attempt(setting, run_id, workspace)
+            run = attempt.give_up(obstacle) if obstacle else attempt.make(sidecars)
+            self.finished.setdefault(name, []).append(run)
+            # A failure is the table's to tell, but only here is the cause of an invalid run seen.
+            if run.verdict == "invalid" or sys.stderr.isatty():
+                for reason in run.reasons:
+                    self._say_once(f"{name}: {run.verdict}: {reason}")
+            for row in attempt.unjudged:
+                self._say_once(f"{name}: {row.check} is skipped: {row.detail}")
+            attempt.show(sidecars)
+
+    def _say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            output.warn(message)
+
+
+def _stem(name: str) -> str:
+    """The random part keeps apart two benches that share a folder and a second."""
+    moment = re.sub("[-:]", "", clock.now()[:19])
+    return f"{folder.slug(name)}-{moment}Z-{secrets.token_hex(3)}"

@@ -1,0 +1,75 @@
+"""A hook that notices when a reset leaves something behind."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+from wakeline import masking
+from wakeline.bench.surface import Context, Hook
+
+_MOST_KEYS = 20
+_LONGEST_KEY, _LONGEST_VALUE = 100, 200
+_ABSENT = object()
+
+
+class StateProbeHook(Hook, ABC):
+    """The first snapshot after a reset is the baseline; a later one that differs is reported."""
+
+    # On the class, so that a subclass's `__init__` need not call this one's.
+    _baseline: tuple[str | None, Any] | None = None
+
+    @abstractmethod
+    def capture_state(self) -> object:
+        """What a reset should restore, as JSON values."""
+
+    def snapshot(self) -> Any:
+        """A copy, since the state that a subclass returns may be the very one that changes."""
+        return json.loads(json.dumps(self.capture_state(), default=_as_json, allow_nan=False))
+
+    def on_run_start(self, ctx: Context) -> None:
+        state = self.snapshot()
+        if self._baseline is None:
+            self._baseline = ctx.run_id, state
+        baseline_run, baseline = self._baseline
+        if not (changes := list(_changes("", baseline, state))):
+            return
+        shown = [
+            {"key": _cut(key, _LONGEST_KEY), "baseline": _quoted(old), "found": _quoted(new)}
+            for key, old, new in changes[:_MOST_KEYS]
+        ]
+        more = f" and {len(changes) - len(shown)} more" * (len(changes) > len(shown))
+        summary = f"changed: {', '.join(str(change['key']) for change in shown)}{more}"
+        ctx.warn(f"the state after the reset is not that of {baseline_run}; {summary}")
+        violation = {
+            "schema_version": 1,
+            "run_id": ctx.run_id,
+            "baseline_run_id": baseline_run,
+            "violation": "post_reset_state_mismatch",
+            "difference": {"summary": summary, "count": len(changes), "changes": shown},
+        }
+        ctx.emit_artifact(violation, "violation")
+
+
+def _as_json(value: object) -> object:
+    return sorted(value, key=repr) if isinstance(value, set | frozenset) else str(value)
+
+
+def _changes(key: str, old: object, new: object) -> Iterator[tuple[str, object, object]]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in sorted({*old, *new}):
+            inner = f"{key}.{name}" if key else name
+            yield from _changes(inner, old.get(name, _ABSENT), new.get(name, _ABSENT))
+    elif old != new or isinstance(old, bool) != isinstance(new, bool):
+        yield key or "the whole state", old, new
+
+
+def _quoted(value: object) -> str | None:
+    return None if value is _ABSENT else _cut(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
+
+
+def _cut(text: str, limit: int) -> str:
+    """Masked first: half a secret is no longer known for one."""
+    return masking.cut(masking.mask(text), limit)

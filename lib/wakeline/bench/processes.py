@@ -1,0 +1,112 @@
+"""Run programs under a deadline, each in a process group that does not outlive its owner."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Any, NamedTuple
+
+from wakeline import masking, output
+
+# A harness starts its commands in groups of their own, and needs a moment to end those.
+_GRACE_S = 2.0
+_LONGEST_OUTPUT = 32 << 20
+_QUOTED_LENGTH = 400
+
+
+class Finished(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def complaint(self) -> str:
+        ending = f"exit {self.status}" if self.status >= 0 else f"ended by signal {-self.status}"
+        said = " ".join(masking.mask((self.stderr.strip() or self.stdout)[-65536:]).split())
+        return f"{ending}: {output.harmless(said[-_QUOTED_LENGTH:])}" if said else ending
+
+
+class Group:
+    """A program and all that it starts."""
+
+    def __init__(self, command: str | Sequence[str], **options: Any) -> None:
+        self.leader: subprocess.Popen[bytes] = subprocess.Popen(
+            command, shell=isinstance(command, str), start_new_session=True, **options
+        )
+        self._gone = False
+
+    def is_alive(self) -> bool:
+        self.leader.poll()
+        return self._signal(0)
+
+    def end(self) -> None:
+        if sys.platform == "win32":
+            if self.leader.poll() is None:
+                tree = ["taskkill", "/F", "/T", "/PID", str(self.leader.pid)]
+                subprocess.run(tree, capture_output=True, check=False)
+        else:
+            try:
+                self._signal(signal.SIGTERM)
+                deadline = time.monotonic() + _GRACE_S
+                while self.leader.poll() is None and time.monotonic() < deadline:
+                    time.sleep(0.01)
+            finally:
+                self._signal(signal.SIGKILL)
+                self._gone = True
+        self.leader.wait()
+
+    def _signal(self, number: int) -> bool:
+        """The id of a group that was once found empty may be another's by now."""
+        if sys.platform != "win32" and not self._gone:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.leader.pid, number)
+                return True
+        self._gone = True
+        return False
+
+
+class Programs:
+    """What a program leaves running, such as a server, stays until `close`."""
+
+    def __init__(self, folder: str, environment: Mapping[str, str]) -> None:
+        self._folder, self._environment = folder, environment
+        self._groups: list[Group] = []
+
+    def execute(
+        self, command: str | Sequence[str], timeout_s: float, stdin: str = "", **variables: str
+    ) -> Finished:
+        # Files, because a pipe stays open for as long as anything in the background holds it.
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as stdout,
+            tempfile.TemporaryFile() as stderr,
+        ):
+            given.write(stdin.encode("utf-8", "replace"))
+            given.seek(0)
+            streams = {"stdin": given, "stdout": stdout, "stderr": stderr}
+            environment = {**self._environment, **variables}
+            group = Group(command, cwd=self._folder, env=environment, **streams)
+            self._groups.append(group)
+            try:
+                status = group.leader.wait(timeout_s)
+            except subprocess.TimeoutExpired:
+                group.end()
+                raise TimeoutError("still running at its deadline") from None
+            if not group.is_alive():
+                self._groups.remove(group)
+            return Finished(status, _end_of(stdout), _end_of(stderr))
+
+    def close(self) -> None:
+        while self._groups:
+            self._groups.pop().end()
+
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(os.fstat(file.fileno()).st_size - _LONGEST_OUTPUT, 0))
+    return file.read(_LONGEST_OUTPUT).decode("utf-8-sig", "replace")

@@ -1,0 +1,160 @@
+"""One run: reset, send the turns, store the trace and the score, and only then show the hooks."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from wakeline import clock, output
+from wakeline.bench import folder, judging, tracing
+from wakeline.bench.expectations import LAYER
+from wakeline.bench.results import Run
+from wakeline.bench.scenario import Scenario
+from wakeline.bench.sidecars import Sidecars
+from wakeline.bench.stage import Agent, Stage
+from wakeline.bench.surface import AgentError
+from wakeline.bench.workspace import ScratchWorkspace
+from wakeline.events import Event
+from wakeline.masking import Masker
+from wakeline.scoring import reports
+from wakeline.scoring.rows import Row, Scorecard
+
+_SIGNS_OF_A_MODEL = ("model.request", "usage.total", "assistant.message", "tool.pre", "tool.post")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the runs of one scenario share."""
+
+    scenario: Scenario
+    agent: Agent
+    label: str
+    stage: Stage
+    runs_folder: folder.RunsFolder
+    masker: Masker
+    converse_timeout_s: float
+
+    def context(self, **more: object) -> dict[str, Any]:
+        return {"agent": self.agent.name, "scenario": self.scenario.view(), **more}
+
+
+class Attempt:
+    def __init__(self, setting: Setting, run_id: str, workspace: ScratchWorkspace) -> None:
+        self._setting, self._run_id, self._workspace = setting, run_id, workspace
+        self._dialogue = tracing.Dialogue(workspace, setting.agent.name)
+        self._started, self._clock = clock.now(), time.monotonic()
+        self._trace: list[Event] = []
+        self._score: dict[str, Any] = {}
+        self._has_started = False
+        self.unjudged: list[Row] = []
+
+    def make(self, sidecars: Sidecars) -> Run:
+        try:
+            self._setting.stage.reset(self._workspace)
+        except AgentError as error:
+            return self.give_up(error)
+        self._has_started = True
+        sidecars.fire("on_run_start", self._context())
+        try:
+            return self._keep(self._play())
+        except AgentError as error:
+            return self.give_up(error)
+
+    def give_up(self, cause: AgentError) -> Run:
+        if not self._trace:
+            self._store([])
+        row = Row(LAYER, "agent", "invalid", None, str(cause))
+        return self._keep(Scorecard(self._workspace.session_id, [row]))
+
+    def show(self, sidecars: Sidecars) -> None:
+        """Let the hooks see a run that they saw start."""
+        if self._has_started:
+            setting = self._setting
+            context = self._context(
+                trace=[event.record() for event in self._trace],
+                score=self._score,
+                tools_disabled=bool(setting.agent.runtime.tools_disabled),
+            )
+            converse = partial(setting.stage.converse, timeout_s=setting.converse_timeout_s)
+            sidecars.fire("on_run_scored", context, converse)
+            sidecars.fire("on_run_end", context)
+
+    def _play(self) -> Scorecard:
+        scenario, workspace = self._setting.scenario, self._workspace
+        try:
+            outcome = self._send_turns()
+        except AgentError:
+            self._store(self._recorded())
+            raise
+        trace = self._store(recorded := self._recorded())
+        logged = {event.name for event in recorded if event.via == "log"}
+        if outcome[0].verdict == "fail" and logged and logged.isdisjoint(_SIGNS_OF_A_MODEL):
+            raise AgentError(f"the model never answered: {outcome[0].detail}")
+        card = judging.judge(scenario, workspace, trace, outcome)
+        self.unjudged = judging.unjudged(scenario, card)
+        return card
+
+    def _send_turns(self) -> list[Row]:
+        """The row that says whether every turn was answered in time, then the expectations."""
+        scenario, reply = self._setting.scenario, ""
+        deadline = time.monotonic() + scenario.timeout
+        for answered, text in enumerate(scenario.turns):
+            self._dialogue.prompted(text)
+            try:
+                reply = self._setting.stage.send(text, max(deadline - time.monotonic(), 0))
+            except TimeoutError:
+                detail = f"timed out after {scenario.timeout:g} s, in turn {answered + 1}"
+                return [Row(LAYER, "turns", "fail", answered, detail)]
+            self._dialogue.replied(reply)
+        return [
+            Row(LAYER, "turns", "pass", len(scenario.turns), "every turn was answered"),
+            *scenario.expectations.rows(reply, self._setting.masker),
+        ]
+
+    def _recorded(self) -> list[Event]:
+        events, problems = tracing.recorded(self._workspace, self._setting.stage.log_roots())
+        for path, problem in problems.items():
+            output.warn(f"{self._run_id}: {path}: {problem}")
+        return events
+
+    def _store(self, recorded: Sequence[Event]) -> str:
+        self._trace = list(self._setting.masker.events(self._dialogue.complete(recorded)))
+        return self._setting.runs_folder.write_trace(self._run_id, self._trace)
+
+    def _keep(self, card: Scorecard) -> Run:
+        setting = self._setting
+        rows = [row._replace(detail=setting.masker.text(row.detail)) for row in card.rows]
+        faults = [row for row in rows if row.verdict in ("fail", "invalid")]
+        run = Run(
+            run_id=self._run_id,
+            scenario=setting.scenario.name,
+            label=setting.label,
+            agent=setting.agent.name,
+            model=_main_model(self._trace) or setting.agent.model,
+            started=self._started,
+            duration_ms=round((time.monotonic() - self._clock) * 1000),
+            min_pass_rate=setting.scenario.min_pass_rate,
+            verdict=faults[0].verdict if faults else "pass",
+            failed_layers=list(dict.fromkeys(r.layer for r in faults if r.verdict == "fail")),
+            reasons=[f"{row.check}: {row.detail}" for row in faults],
+        )
+        self._score = reports.document(card._replace(rows=rows)) | run._asdict()
+        setting.runs_folder.write_own(self._run_id, folder.SCORE, self._score)
+        return run
+
+    def _context(self, **more: object) -> dict[str, Any]:
+        ids = {"run_id": self._run_id, "session_id": self._workspace.session_id}
+        return self._setting.context(**ids, **more)
+
+
+def _main_model(trace: Sequence[Event]) -> str | None:
+    models = (
+        event.attrs.get("model")
+        for event in reversed(trace)
+        if event.name in ("model.request", "usage.total")
+        and event.attrs.keys().isdisjoint(("agent_id", "purpose"))
+    )
+    return next(filter(None, models), None)

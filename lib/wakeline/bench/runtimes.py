@@ -1,0 +1,102 @@
+"""The built-in runtimes: any command, and the CLI of any harness that has a launch recipe."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable
+
+from wakeline import jsonl, telemetry
+from wakeline.bench.surface import AgentError, Options, Runtime, Workspace
+from wakeline.harnesses.launch import Launch, Permissions, Request, launches
+
+_NOT_RECORDED = {telemetry.SWITCH: "0"}
+
+
+class CommandRuntime(Runtime):
+    def provision(self, options: Options) -> None:
+        if not options.command:
+            raise AgentError("this runtime needs --command")
+        self._command = options.command
+        self._variables = {"WAKELINE_PERMISSIONS": options.permissions}
+        if options.model:
+            self._variables["WAKELINE_MODEL"] = options.model
+
+    def reset(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def send(self, text: str, timeout_s: float) -> str:
+        return self._run(text, timeout_s, self._variables)
+
+    def converse(self, text: str, timeout_s: float) -> str:
+        aside = {"WAKELINE_CONVERSE": "1", "WAKELINE_PERMISSIONS": "read", **_NOT_RECORDED}
+        return self._run(text, timeout_s, self._variables | aside)
+
+    def log_roots(self) -> Iterable[str]:
+        """The command may be a wrapper of any harness."""
+        return [_log_root(launch, self._workspace) for launch in launches().values()]
+
+    def _run(self, text: str, timeout_s: float, variables: dict[str, str]) -> str:
+        # Without a line end, a shell's `read` reports a failure.
+        turn = text.removesuffix("\n") + "\n"
+        done = self._workspace.execute(self._command, timeout_s, turn, **variables)
+        if done.status:
+            raise AgentError(f"the command failed: {done.complaint}")
+        return done.stdout.rstrip("\r\n")
+
+
+class CliRuntime(Runtime):
+    def provision(self, options: Options) -> None:
+        self._launch = launch = launches()[options.runtime]
+        self._options = options
+        self.tools_disabled = launch.aside_has_no_tools
+        wanted = options.command or launch.program
+        if (program := shutil.which(wanted)) is None:
+            raise AgentError(f"{wanted}: no such program")
+        self._program = os.path.abspath(program)
+
+    def reset(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._session: str | None = None
+
+    def send(self, text: str, timeout_s: float) -> str:
+        return self._turn(text, timeout_s, aside=False)
+
+    def converse(self, text: str, timeout_s: float) -> str:
+        if self._session is None:
+            raise AgentError(f"{self._launch.program} named no session to go on with")
+        return self._turn(text, timeout_s, aside=True)
+
+    def log_roots(self) -> Iterable[str]:
+        return [_log_root(self._launch, self._workspace)]
+
+    def _turn(self, text: str, timeout_s: float, *, aside: bool) -> str:
+        launch, workspace, options = self._launch, self._workspace, self._options
+        model = [f"{launch.model_option}={options.model}"] * bool(
+            options.model and launch.model_option
+        )
+        request = Request(
+            workspace.folder,
+            workspace.scratch,
+            Permissions.READ if aside else Permissions[options.permissions.upper()],
+            self._session,
+            aside,
+            # The scenario's own arguments may grant tools.
+            model if aside else [*model, *options.arguments],
+        )
+        variables = launch.variables(options.model) | (_NOT_RECORDED if aside else {})
+        command = [self._program, *launch.arguments(request)]
+        done = workspace.execute(command, timeout_s, text, **variables)
+        records = map(jsonl.decode_object, done.stdout.encode().split(b"\n"))
+        answer = launch.answer([record for record in records if record])
+        if done.status or (answer.error and not answer.reply):
+            raise AgentError(f"{launch.program} failed: {answer.error or done.complaint}")
+        if answer.session is None:
+            raise AgentError(f"{launch.program} started no session: {done.complaint}")
+        if not aside:
+            self._session = answer.session
+        return answer.reply or ""
+
+
+def _log_root(launch: Launch, workspace: Workspace) -> str:
+    return launch.log_root(workspace.environment, workspace.home)

@@ -1,0 +1,59 @@
+"""Call the hooks in order, and keep what they have to say about a run, a scenario or the pack."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from wakeline import output
+from wakeline.bench import folder
+from wakeline.bench.observer import Converse, HookError, Observer
+from wakeline.errors import describe
+from wakeline.masking import Masker
+
+
+class Sidecars:
+    """Written on leaving, however that comes about."""
+
+    def __init__(
+        self, observers: Sequence[Observer], runs: folder.RunsFolder, stem: str, masker: Masker
+    ) -> None:
+        self._observers, self._runs, self._stem, self._masker = observers, runs, stem, masker
+        self._warnings: list[str] = []
+        self._artifacts: list[tuple[str, str | None, object]] = []
+
+    def fire(
+        self, point: str, context: Mapping[str, Any], converse: Converse | None = None
+    ) -> None:
+        for observer in self._observers:
+            try:
+                if point in observer.points:
+                    observer.call(point, context, self, converse)
+                elif observer.load_error and point == "on_run_start":
+                    self.warn(observer.name, observer.load_error)
+            except HookError as error:
+                self.warn(observer.name, f"{point}: {error}")
+
+    def warn(self, hook: str, message: str) -> None:
+        self._warnings.append(f"hook:{hook}: {self._masker.text(message)}")
+        output.warn(self._warnings[-1])
+
+    def emit(self, hook: str, label: str | None, payload: object) -> None:
+        self._artifacts.append((hook, label, payload))
+
+    def __enter__(self) -> Sidecars:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for hook, label, payload in self._artifacts:
+            try:
+                masked = folder.masked(payload, self._masker)
+                self._runs.write_artifact(self._stem, hook, label, masked)
+            except (OSError, RecursionError) as error:
+                self.warn(hook, f"an artifact could not be written: {describe(error)}")
+        try:
+            if self._warnings:
+                document = {"schema_version": 1, "warnings": self._warnings}
+                self._runs.write_own(self._stem, folder.WARNINGS, document)
+        except OSError as error:
+            output.warn(f"{error.filename}: {describe(error)}")

@@ -1,0 +1,141 @@
+"""A scenario's life with a runtime: provision, a fresh session as often as asked, tear down."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from wakeline import checkout, output
+from wakeline.bench import registry
+from wakeline.bench.scenario import Scenario
+from wakeline.bench.surface import AgentError, Options, Runtime
+from wakeline.bench.workspace import ScratchWorkspace, scratch_workspace
+from wakeline.errors import describe
+
+# How long after its deadline a runtime may take to end its programs, before it is left behind.
+_WINDING_UP_S = 3.0
+
+
+@dataclass(frozen=True)
+class Agent:
+    """What the command line says about the agent."""
+
+    name: str
+    runtime: Runtime
+    command: str | None
+    model: str | None
+    isolate_home: bool
+
+
+class Stage:
+    """Its methods raise AgentError, and those that send a turn TimeoutError too."""
+
+    def __init__(self, scenario: Scenario, agent: Agent, left_out: Sequence[str] = ()) -> None:
+        self._scenario, self._agent = scenario, agent
+        self._runtime = agent.runtime
+        stores = [checkout.store_folder(scenario.fixture)] if scenario.fixture else []
+        self._left_out = [*left_out, *stores]
+        self._variables = {
+            "WAKELINE_SCENARIO": scenario.name,
+            "WAKELINE_SCENARIO_DIR": os.path.dirname(os.path.abspath(scenario.path)),
+        }
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Stage:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def provision(self) -> None:
+        """Set up a template, of which each session gets a copy."""
+        scenario, agent = self._scenario, self._agent
+        arguments = scenario.arguments.get(agent.name, [])
+        options = Options(agent.name, agent.command, agent.model, scenario.permissions, arguments)
+        with _as_agent_error():
+            self._cleanup.callback(self._tear_down, self._runtime.teardown)
+            self._runtime.provision(options)
+            self._template = template = self._cleanup.enter_context(self.workspace())
+            template.fill(scenario.fixture, self._left_out)
+            template.make_repository()
+            for command in reversed(scenario.teardown):
+                self._cleanup.callback(self._tear_down, self._run, template, "teardown", command)
+            for command in scenario.setup:
+                self._run(template, "setup", command)
+            for command in scenario.preconditions:
+                self._run(template, "precondition", command)
+
+    @contextmanager
+    def workspace(self) -> Iterator[ScratchWorkspace]:
+        with scratch_workspace(self._variables, isolate_home=self._agent.isolate_home) as fresh:
+            yield fresh
+
+    def reset(self, workspace: ScratchWorkspace) -> None:
+        with _as_agent_error():
+            workspace.clone(self._template)
+            for command in self._scenario.reset:
+                self._run(workspace, "reset", command)
+            self._runtime.reset(workspace)
+
+    def send(self, text: str, timeout_s: float) -> str:
+        return _reply(self._runtime.send, text, timeout_s)
+
+    def converse(self, text: str, timeout_s: float) -> str:
+        return _reply(self._runtime.converse, text, timeout_s)
+
+    def log_roots(self) -> list[str]:
+        with _as_agent_error():
+            return list(map(os.fspath, self._runtime.log_roots()))
+
+    def _run(self, workspace: ScratchWorkspace, role: str, command: str) -> None:
+        try:
+            done = workspace.execute(command, self._scenario.timeout)
+        except TimeoutError:
+            problem = f"timed out after {self._scenario.timeout:g} s"
+            raise AgentError(f"{role} `{command}`: {problem}") from None
+        if done.status:
+            raise AgentError(f"{role} `{command}`: {done.complaint}")
+
+    def _tear_down(self, step: Callable[..., None], *arguments: object) -> None:
+        """The runs are over, so a failure here changes no verdict."""
+        try:
+            with _as_agent_error():
+                step(*arguments)
+        except AgentError as error:
+            output.warn(f"{self._scenario.name}: {error}")
+
+
+@contextmanager
+def _as_agent_error() -> Iterator[None]:
+    try:
+        yield
+    except AgentError:
+        raise
+    except OSError as error:
+        raise AgentError(": ".join(filter(None, (error.filename, describe(error))))) from None
+    except (Exception, SystemExit) as error:
+        raise AgentError(registry.explain(error)) from None
+
+
+def _reply(send: Callable[[str, float], str], text: str, timeout_s: float) -> str:
+    """On a thread of its own, so that even a runtime that ignores its deadline frees the runner."""
+    outcome: Future[str] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(send(text, timeout_s))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    wait([outcome], timeout_s + _WINDING_UP_S)
+    if not outcome.done() or isinstance(outcome.exception(), TimeoutError):
+        raise TimeoutError(f"timed out after {timeout_s:g} s")
+    with _as_agent_error():
+        if not isinstance(reply := outcome.result(), str):
+            raise AgentError(f"the runtime's reply is no text but {type(reply).__name__}")
+    return reply

@@ -1,0 +1,94 @@
+"""Gather the trace of a run: all that was logged or recorded in its workspace, as one session."""
+
+from __future__ import annotations
+
+import heapq
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from wakeline import checkout, clock
+from wakeline.bench.surface import Workspace
+from wakeline.events import Event
+from wakeline.harnesses.logs import Scope
+from wakeline.history.archive import Archive
+from wakeline.history.sources import Sources
+from wakeline.jsonl import Problems
+from wakeline.measure.usage import Usage
+
+_PROMPT, _REPLY = "prompt.submitted", "assistant.message"
+
+
+class Dialogue:
+    """The prompts and replies, which the bench sees for itself whatever the agent records."""
+
+    def __init__(self, workspace: Workspace, source: str) -> None:
+        self._workspace, self._source = workspace, source
+        self._started = clock.now()
+        self._events: list[Event] = []
+
+    def prompted(self, text: str) -> None:
+        self._events.append(self._event(clock.now(), _PROMPT, text=text))
+
+    def replied(self, text: str) -> None:
+        self._events.append(self._event(clock.now(), _REPLY, text=text))
+
+    def complete(self, recorded: Sequence[Event]) -> list[Event]:
+        """The recorded events, and among them whichever of prompts and replies they lack."""
+        present = {event.name for event in recorded}
+        lacking = [name for name in (_PROMPT, _REPLY) if name not in present]
+        own = [event for event in self._events if event.name in lacking]
+        prompts = [event for event in own if event.name == _PROMPT]
+        replies = [event for event in own if event.name == _REPLY]
+        timeless = any(event.ts is None and event.name != "trace.source" for event in recorded)
+        if timeless and len(prompts) > 1:
+            # Nobody can say which calls came before which prompt, so no rule may rely on it.
+            lacking.remove(_PROMPT)
+        if not own and recorded:
+            return list(recorded)
+        folder = self._workspace.folder
+        declaration = self._event(self._started, "trace.source", completeness=lacking, cwd=folder)
+        in_order = heapq.merge(*map(self._timed, (prompts, recorded, replies)), key=_time)
+        return [declaration, *(event for _, event in in_order)]
+
+    def _timed(self, events: Iterable[Event]) -> Iterator[tuple[str, Event]]:
+        """An event without a time stays behind the one before it, or behind the first prompt."""
+        latest = self._events[0].ts or "" if self._events else ""
+        for event in events:
+            latest = max(latest, event.ts or "")
+            yield latest, event
+
+    def _event(self, ts: str, name: str, **attrs: object) -> Event:
+        return Event(ts, self._workspace.session_id, self._source, "exec", name, attrs)
+
+
+def recorded(workspace: Workspace, roots: Iterable[str]) -> tuple[list[Event], Problems]:
+    """No other session can have worked in a folder that was made for this run."""
+    store = checkout.store_folder(workspace.folder)
+    archive = Archive(
+        Sources.of_roots([*filter(_is_root, (*roots, store))]), Scope(workspace.folder)
+    )
+    sessions = [
+        session
+        for session in archive.sessions(Usage(workspace.folder))
+        # One that names no folder is the run's only by its id, or by lying in the run's store.
+        if session.cwd
+        or session.id == workspace.session_id
+        or any(log.place_decides for log in archive.logs_of(session))
+    ]
+    events = []
+    for event in archive.events(sessions):
+        if event.session != workspace.session_id:
+            event = event.copy()
+            if event.name == "trace.source":
+                event.attrs.setdefault("harness_session", event.session)
+            event.session = workspace.session_id
+        events.append(event)
+    return events, archive.problems
+
+
+def _is_root(folder: str) -> bool:
+    return os.path.isdir(folder) and os.access(folder, os.R_OK)
+
+
+def _time(timed: tuple[str, Event]) -> str:
+    return timed[0]

@@ -1,0 +1,170 @@
+"""trace-bench(1)."""
+
+from __future__ import annotations
+
+import math
+import os
+import signal
+
+from wakeline import checkout, jsonl, output, sandbox
+from wakeline.bench import Runtime, canary, compare, folder, registry, results, scenario
+from wakeline.bench.observer import observing
+from wakeline.bench.pack import Pack, masker_for
+from wakeline.bench.stage import Agent
+from wakeline.commands.command import Arguments, Command
+from wakeline.errors import Failure, UsageError
+from wakeline.scoring import reports
+
+USAGE = f"""Run scenarios against an agent, and trace and score each run.
+
+Usage:
+  trace-bench run SCENARIO... [--scenario NAME]... [--hook NAME]... [options]
+  trace-bench compare LABEL LABEL [options]
+  trace-bench canary SCENARIO... [--scenario NAME]... [--hook NAME]... [options]
+
+The agent, which the sandbox does not confine:
+  --runtime NAME      How to reach it: a harness's name, or "command". Required.
+  --command CMD       The shell line that is run for each turn; or a harness's program.
+  --model NAME        The model to ask for.
+  --isolate-home      Give it an empty home, without your login and settings.
+
+Runs:
+  --scenario NAME     Only this scenario; may be repeated.
+  --runs N            Run each scenario N times.
+  --label L           Keep the runs under this label, for compare.
+  --hook NAME         Let this hook watch; may be repeated.
+  --out DIR           The runs folder, in place of reports/runs.
+  --junit FILE        Also write JUnit XML.
+{output.OPTIONS}"""
+
+_AGENT_OPTIONS = ("--runtime", "--command", "--model", "--isolate-home")
+_UNUSED = {
+    "compare": (*_AGENT_OPTIONS, "--runs", "--label", "--junit"),
+    "canary": ("--runs", "--label", "--junit", "--out"),
+}
+_LONGEST_WAIT_S = 86_400
+
+
+class TraceBench(Command):
+    name = "trace-bench"
+    usage = USAGE
+    usage_status = 1
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.arguments = arguments
+        self.printer = output.Printer(arguments)
+        self.job = next(job for job in ("run", "compare", "canary") if arguments[job])
+        for option in _UNUSED.get(self.job, ()):
+            if arguments[option]:
+                raise UsageError(f"{self.job} takes no {option}")
+        self.out: str = arguments["--out"] or folder.default_path()
+
+    def needs(self) -> sandbox.Needs:
+        return sandbox.Needs(read=[self.out]) if self.job == "compare" else sandbox.UNCONFINED
+
+    def run(self) -> int:
+        if self.job == "compare":
+            return self._compare()
+        arguments = self.arguments
+        self.scenarios = scenario.load_pack(arguments["SCENARIO"], arguments["--scenario"])
+        hooks = [registry.find_hook(name) for name in dict.fromkeys(arguments["--hook"])]
+        self.observing = observing(hooks, _seconds("WAKELINE_HOOK_TIMEOUT_S", 300))
+        self.agent = _agent(arguments)
+        _interrupt_once()
+        return self._run() if self.job == "run" else self._canary()
+
+    def _run(self) -> int:
+        pack = Pack(
+            agent=self.agent,
+            label=self.arguments["--label"] or "default",
+            runs=_runs(self.arguments["--runs"]),
+            masker=masker_for(checkout.find_root_if_any(), self.scenarios),
+            converse_timeout_s=_seconds("WAKELINE_CONVERSE_TIMEOUT_S", 30),
+            runs_folder=folder.RunsFolder(self.out),
+        )
+        # Now, so that a path that cannot be written costs no run and an old report cannot stay.
+        self._write_junit(pack)
+        try:
+            with self.observing as observers:
+                pack.run(self.scenarios, observers)
+        finally:
+            self.status = results.exit_status(pack.verdict())
+            self._write_junit(pack)
+            self.printer.rows(results.Aggregate._fields, pack.aggregates())
+        return self.status
+
+    def _write_junit(self, pack: Pack) -> None:
+        if path := self.arguments["--junit"]:
+            os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+            with open(path, "wb") as file:
+                file.write(reports.junit(map(results.as_suite, pack.finished.values())))
+
+    def _compare(self) -> int:
+        problems = jsonl.Problems()
+        labels = compare.load(self.out, problems)
+        for path, problem in sorted(problems.items()):
+            output.warn(f"{path}: {problem}")
+        rows = compare.rows(labels, *self.arguments["LABEL"])
+        self.status = compare.exit_status({row[-1] for row in rows}) or int(bool(problems))
+        self.printer.rows(compare.COLUMNS, rows)
+        return self.status
+
+    def _canary(self) -> int:
+        with self.observing as probes:
+            found = [
+                row for each in self.scenarios for row in canary.search(each, self.agent, probes)
+            ]
+        self.status = results.exit_status(results.overall(row.verdict for row in found))
+        self.printer.rows(canary.Finding._fields, found)
+        return self.status
+
+
+def _agent(arguments: Arguments) -> Agent:
+    if not (name := arguments["--runtime"]):
+        raise UsageError("--runtime is missing")
+    if name == "command" and not (arguments["--command"] or "").strip():
+        raise UsageError("--runtime command needs --command")
+    entry = registry.find_runtime(name)
+    try:
+        runtime = registry.instantiate(entry, Runtime)  # type: ignore[type-abstract]
+    except (Exception, SystemExit) as error:
+        raise Failure(f"--runtime {name}: {registry.explain(error)}") from None
+    return Agent(
+        name, runtime, arguments["--command"], arguments["--model"], arguments["--isolate-home"]
+    )
+
+
+def _runs(stated: str | None) -> int | None:
+    if stated is not None and not (stated.isdecimal() and int(stated)):
+        raise UsageError(f"--runs {stated}: expected a whole number of at least 1")
+    return None if stated is None else int(stated)
+
+
+def _seconds(variable: str, default: float) -> float:
+    stated = os.environ.get(variable, "").strip()
+    try:
+        seconds = float(stated or default)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds <= _LONGEST_WAIT_S:
+        raise Failure(f"{variable}: {stated!r} is no number of seconds above 0 and within a day")
+    return seconds
+
+
+def _interrupt_once() -> None:
+    """A CI job's TERM ends a bench as Ctrl-C does, and no second signal stops the cleaning up."""
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+
+    def interrupt(*_: object) -> None:
+        for number in numbers:
+            # Not SIG_IGN, which the teardown commands would inherit.
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in numbers:
+        signal.signal(number, interrupt)
+
+
+main = TraceBench.main

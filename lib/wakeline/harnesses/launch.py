@@ -1,0 +1,86 @@
+"""What a harness provides so that its CLI can be driven: `LAUNCH` in its module `launch`."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from functools import cache
+from typing import Any, ClassVar, NamedTuple
+
+from wakeline import harnesses
+
+Record = dict[str, Any]
+
+
+class Permissions(IntEnum):
+    """What an agent may do unasked. Each includes those before it, as a shell can edit anyway."""
+
+    READ = 1
+    EDIT = 2
+    SHELL = 3
+
+
+class Request(NamedTuple):
+    """One headless turn. Its text goes to stdin, where no length and no leading dash matters."""
+
+    workspace: str
+    scratch: str
+    """A folder outside the workspace, for files that the arguments name."""
+    permissions: Permissions
+    resume: str | None
+    """The harness's id of the session to go on with."""
+    aside: bool
+    """A question about finished work, which should get no tools and leave no mark."""
+    options: Sequence[str]
+    """The model and whatever else the user passes on."""
+
+
+class Answer(NamedTuple):
+    session: str | None
+    reply: str | None
+    error: str | None = None
+
+
+class Launch(ABC):
+    name: ClassVar[str]
+    program: ClassVar[str]
+    home_variable: ClassVar[str]
+    home_name: ClassVar[str]
+    model_option: ClassVar[str | None] = "--model"
+    aside_has_no_tools: ClassVar[bool] = False
+    """Whether the model is really offered none."""
+    session_variables: ClassVar[tuple[str, ...]] = ()
+    """What ties a program to a session of this harness, or to that session's project."""
+
+    @abstractmethod
+    def arguments(self, request: Request) -> list[str]:
+        """With `variables`, they trust the workspace for this turn, so its instructions load."""
+
+    @abstractmethod
+    def answer(self, records: Sequence[Record]) -> Answer:
+        """Read the JSON lines that a turn printed."""
+
+    def variables(self, model: str | None) -> dict[str, str]:
+        return {}
+
+    def log_root(self, environment: Mapping[str, str], user_home: str) -> str:
+        return environment.get(self.home_variable) or os.path.join(user_home, self.home_name)
+
+
+def inner(records: Iterable[Record], key: str, **wanted: object) -> list[Record]:
+    """The objects under `key`, in the records that have the wanted fields."""
+    found = (record.get(key) for record in records if wanted.items() <= record.items())
+    return [each for each in found if isinstance(each, dict)]
+
+
+def last_text(records: Sequence[Record], key: str, **wanted: object) -> str | None:
+    """The last text under `key` that is not empty, in the records that have the wanted fields."""
+    found = (record.get(key) for record in reversed(records) if wanted.items() <= record.items())
+    return next((each for each in found if each and isinstance(each, str)), None)
+
+
+@cache
+def launches() -> dict[str, Launch]:
+    return {name: harnesses.load(name, "launch").LAUNCH for name in harnesses.offering("launch")}
