@@ -1,0 +1,78 @@
+"""Where Copilot CLI keeps its event logs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wakeline.events import Event
+from wakeline.harnesses import peeking, walking
+from wakeline.harnesses.copilot_cli import NAME
+from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
+from wakeline.jsonl import Problems
+
+_SESSIONS = "session-state"
+_EVENTS = walking.log_suffixes("events.jsonl")
+_LOG_SUFFIXES = walking.log_suffixes(".jsonl")
+_WORKSPACE = "workspace.yaml"
+_HOME_MARKERS = (_SESSIONS, "history-session-state", "command-history-state.json")
+_RECORD_FAMILIES = ("session.", "user.message", "assistant.", "tool.execution_")
+
+
+class EventLogs(LogFormat):
+    name = harness = NAME
+
+    def homes(self, checkout: str | None) -> list[str]:
+        default = os.path.join(os.path.expanduser("~"), ".copilot")
+        return [os.environ.get("COPILOT_HOME") or default]
+
+    def places(self, root: str) -> list[str] | None:
+        if os.path.basename(root) == _SESSIONS:
+            return [root]
+        markers = (os.path.join(root, marker) for marker in _HOME_MARKERS)
+        is_home = os.path.basename(root) == ".copilot" or any(map(os.path.lexists, markers))
+        return [os.path.join(root, _SESSIONS)] if is_home else None
+
+    def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+        for sessions in self.places(root) or ():
+            for path in _event_files(sessions, problems):
+                if scope.checkout is None or peeking.may_be_in_scope(_peek_cwd(path), scope):
+                    yield self.log_at(path, scope, problems)
+
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        kinds = (record.get("type") for record in records if isinstance(record.get("data"), dict))
+        return any(isinstance(kind, str) and kind.startswith(_RECORD_FAMILIES) for kind in kinds)
+
+    def beside(self, path: str) -> list[str]:
+        folder, name = os.path.split(path)
+        return [os.path.join(folder, _WORKSPACE)] if name in _EVENTS else []
+
+    def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
+        return Log(NAME, (path, *filter(os.path.isfile, self.beside(path))))
+
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        from wakeline.harnesses.copilot_cli import reader
+
+        return reader.read(log.files, detail, problems)
+
+
+def _event_files(sessions: str, problems: Problems) -> Iterator[str]:
+    for entry in walking.entries(sessions, problems):
+        if not walking.is_folder(entry):
+            # Early versions gave a session a file, not a folder.
+            if entry.name.endswith(_LOG_SUFFIXES):
+                yield entry.path
+        elif os.path.lexists(plain := os.path.join(entry.path, _EVENTS[0])):
+            yield plain
+        else:
+            inside = walking.entries(entry.path, problems)
+            yield from (each.path for each in inside if each.name in _EVENTS)
+
+
+def _peek_cwd(path: str) -> str | None:
+    first_line = peeking.head_of(path).partition(b"\n")[0]
+    return peeking.stated(first_line, "cwd") if b'"session.start"' in first_line else None
+
+
+FORMATS = [EventLogs()]

@@ -1,0 +1,42 @@
+"""How a call ended, by the record of its completion."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from wakeline.harnesses import calls, shapes
+from wakeline.harnesses.copilot_cli import tools
+from wakeline.harnesses.copilot_cli.records import Data, Error, Result
+
+_BY_ERROR_CODE = {
+    **dict.fromkeys(("denied", "rejected"), "refused"),
+    **dict.fromkeys(("aborted", "cancelled", "interrupted", "timeout"), "interrupted"),
+}
+_FEEDBACK_LEAD = "User feedback: "
+
+
+def add_completion(attrs: dict[str, Any], completion: Data) -> None:
+    result, error = completion.result, completion.error
+    if not isinstance(result, Result):
+        result = Result(content=result)
+    if not isinstance(error, Error):
+        error = Error(message=error)
+    text = attrs["output"] = error.message or result.content or ""
+    failed = completion.success is False or completion.error is not None
+    tools.add_result(attrs, text, failed=failed)
+    shell = completion.shell_execution
+    if shell and shell.exit_code is not None and shell.exit_code != attrs.get("exit_code"):
+        calls.add_exit(attrs, shell.exit_code, text)
+    if error.code in _BY_ERROR_CODE:
+        attrs["outcome"] = _BY_ERROR_CODE[error.code]
+    if attrs["outcome"] == "refused" and (feedback := text.partition(_FEEDBACK_LEAD)[2].strip()):
+        attrs["feedback"] = feedback
+    shapes.conform("tool.post", attrs)
+
+
+def verdict(permission: Data) -> dict[str, Any]:
+    """What the answer to a request for permission adds to the result of its call."""
+    answer = permission.result
+    if not isinstance(answer, Result) or not (answer.kind or "").startswith("denied"):
+        return {}
+    return {"outcome": "refused"} | ({"feedback": answer.feedback} if answer.feedback else {})

@@ -1,0 +1,134 @@
+"""The fields of Copilot CLI's records that Wakeline reads. The rest are never decoded."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Raw, Struct, field
+
+from wakeline.harnesses.reading import split_input
+from wakeline.harnesses.scanning import Count, Scanner
+
+VERSION = 1
+_ABSENT = Raw()
+
+
+class Record(Struct, gc=False, rename="camel"):
+    """The envelope. Its `data` is decoded only for the types that matter."""
+
+    type: str | None = None
+    id: str | None = None
+    timestamp: Any = None
+    agent_id: str | None = None
+    data: Raw = _ABSENT
+
+
+class Usage(Struct, gc=False, rename="camel"):
+    input_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    output_tokens: Count | None = None
+    # The names that a compaction's counts had at first.
+    input: Count | None = None
+    cached_input: Count | None = None
+    output: Count | None = None
+
+    model: str | None = None
+    api_call_id: str | None = None
+    interaction_type: str | None = None
+    parent_tool_call_id: str | None = None
+
+    def counts(self) -> dict[str, Any]:
+        if self.input is not None:
+            return split_input(self.input, None, self.cached_input, self.output)
+        return split_input(
+            self.input_tokens, self.cache_write_tokens, self.cache_read_tokens, self.output_tokens
+        )
+
+
+class Requests(Struct, gc=False):
+    count: Count | None = None
+
+
+class ModelMetrics(Struct, gc=False):
+    requests: Requests | None = None
+    usage: Usage | None = None
+
+
+class AgentMetrics(Struct, gc=False, rename="camel"):
+    model_metrics: dict[str, ModelMetrics] | None = None
+
+
+class ToolRequest(Struct, gc=False, rename="camel"):
+    tool_call_id: str | None = None
+    name: str | None = None
+    arguments: Raw = _ABSENT
+
+
+class Result(Struct, gc=False):
+    """Of a call, or of a request for permission."""
+
+    content: str | None = None
+    kind: str | None = None
+    feedback: str | None = None
+
+
+class Error(Struct, gc=False):
+    message: str | None = None
+    code: str | None = None
+
+
+class Shell(Struct, gc=False, rename="camel"):
+    exit_code: int | None = None
+
+
+class Data(Struct, gc=False, rename="camel"):
+    # The session
+    session_id: str | None = None
+    version: Any = None
+    copilot_version: str | None = None
+    parent_session: str | None = field(default=None, name="detachedFromSpawningParentSessionId")
+    selected_model: str | None = None
+    new_model: str | None = None
+    model_metrics: dict[str, ModelMetrics] | None = None
+    agent_metrics: dict[str, AgentMetrics] | None = None
+    error_type: str | None = None
+    message: str | None = None
+    trigger: str | None = None
+    compaction_tokens_used: Usage | None = None
+
+    # Messages
+    content: str | None = None
+    attachments: list[Raw] | None = None
+    source: str | None = None
+    is_autopilot_continuation: bool | None = None
+    model: str | None = None
+    api_call_id: str | None = None
+    chunk_index: int | None = None
+    output_tokens: Count | None = None
+    tool_requests: list[ToolRequest] | None = None
+    usage: Usage | None = None
+
+    # Calls and sub-agents
+    tool_call_id: str | None = None
+    tool_name: str | None = None
+    arguments: Raw = _ABSENT
+    is_user_requested: bool | None = None
+    permission_request: ToolRequest | None = None
+    success: bool | None = None
+    result: Result | str | None = None
+    error: Error | str | None = None
+    shell_execution: Shell | None = None
+    parent_tool_call_id: str | None = None
+    agent_type: str | None = None
+    agent_name: str | None = None
+
+
+RECORDS = Scanner(Record)
+DATA = Scanner(
+    Data,
+    essential=(
+        *("usage", "modelMetrics", "compactionTokensUsed"),
+        *("inputTokens", "cacheWriteTokens", "cacheReadTokens", "outputTokens"),
+    ),
+)

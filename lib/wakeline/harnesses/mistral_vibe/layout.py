@@ -1,0 +1,112 @@
+"""Which files make up a Vibe session.
+
+Version 1 wrote one JSON document. Version 2 writes a folder with a message log, and nests
+sub-agents in it. Version 3 writes a chunk store, with those of sub-agents beside it.
+"""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from wakeline.harnesses import peeking, walking
+from wakeline.jsonl import Problems
+
+META = "meta.json"
+MESSAGES = walking.log_suffixes("messages.jsonl")
+AGENTS = "agents"
+STORES = "unified"
+CURRENT = "CURRENT"
+STORE_PARTS = (CURRENT, META, "generations", "journal", "chunks")
+CHILD_PREFIX = "child-"
+
+_SHORT_ID = 8
+
+
+def is_store(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, CURRENT))
+
+
+def folder_of(path: str) -> str:
+    """The folder of the session that a file is part of."""
+    folder = os.path.dirname(os.path.abspath(path))
+    return os.path.dirname(folder) if os.path.basename(folder) == "journal" else folder
+
+
+def stated_cwd(description: str) -> str | None:
+    return peeking.stated(peeking.head_of(description), "working_directory")
+
+
+class Siblings:
+    """A folder of sessions, listed only once a session turns out to have relatives."""
+
+    def __init__(self, folder: str, problems: Problems) -> None:
+        self._folder = folder
+        self._problems = problems
+
+    def message_files(self, folder: str) -> list[str]:
+        """A version 2 session's, its sub-agents', and those of the session that it forked from."""
+        files = self._own_message_files(folder)
+        below = walking.files_under(os.path.join(folder, AGENTS), self._problems)
+        files += (path for path in below if os.path.basename(path) in (*MESSAGES, META))
+        head = peeking.head_of(os.path.join(folder, META))
+        if files and (parent := peeking.stated(head, "parent_session_id")):
+            for other in self._by_short_id.get(parent[:_SHORT_ID], ()):
+                if other != folder:
+                    return files + self._own_message_files(other)
+        return files
+
+    def store_files(self, folder: str) -> list[str]:
+        """A version 3 session's, then those of all its sub-agents."""
+        family = [folder]
+        for member in family:
+            children = self._children.get(os.path.basename(member), ())
+            family += (child for child in children if child not in family)
+        return [path for member in family for path in self._own_store_files(member)]
+
+    def orphans(self) -> Iterator[str]:
+        """The stores of sub-agents whose parent's is gone."""
+        present = {entry.name for entry in self._entries}
+        for parent, children in self._children.items():
+            if parent not in present:
+                yield from children
+
+    def _own_message_files(self, folder: str) -> list[str]:
+        names = {entry.name for entry in walking.entries(folder, self._problems)}
+        return [os.path.join(folder, name) for name in (*MESSAGES, META) if name in names]
+
+    def _own_store_files(self, folder: str) -> Iterator[str]:
+        yield os.path.join(folder, CURRENT)
+        if os.path.lexists(meta := os.path.join(folder, META)):
+            yield meta
+        for part in STORE_PARTS[2:]:
+            yield from walking.files_under(os.path.join(folder, part), self._problems)
+
+    @cached_property
+    def _entries(self) -> list[os.DirEntry[str]]:
+        return walking.entries(self._folder, Problems())
+
+    @cached_property
+    def _by_short_id(self) -> dict[str, list[str]]:
+        folders = defaultdict(list)
+        for entry in self._entries:
+            folders[entry.name.rpartition("_")[2]].append(entry.path)
+        return folders
+
+    @cached_property
+    def _children(self) -> dict[str | None, list[str]]:
+        children = defaultdict(list)
+        for entry in self._entries:
+            if entry.name.startswith(CHILD_PREFIX) and is_store(entry.path):
+                children[_parent_of(entry.path)].append(entry.path)
+        return children
+
+
+def _parent_of(child: str) -> str | None:
+    for generation in reversed(walking.entries(os.path.join(child, "generations"), Problems())):
+        state = os.path.join(generation.path, "projection-state.json")
+        if parent := peeking.stated(peeking.head_of(state, 1 << 16), "parentSessionId"):
+            return parent
+    return None

@@ -1,0 +1,127 @@
+"""Where Mistral Vibe keeps its sessions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wakeline.events import Event
+from wakeline.harnesses import peeking, walking
+from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
+from wakeline.harnesses.mistral_vibe import NAME, layout
+from wakeline.jsonl import Problems
+
+_SESSIONS = os.path.join("logs", "session")
+_HOME_MARKERS = (_SESSIONS, "vibehistory", "trusted_folders.toml")
+_DOCUMENTS = walking.log_suffixes(".json")
+_ROLES = ("system", "user", "assistant", "tool")
+
+
+class Sessions(LogFormat):
+    name = harness = NAME
+
+    def homes(self, checkout: str | None) -> list[str]:
+        default = os.path.join(os.path.expanduser("~"), ".vibe")
+        return [os.path.expanduser(os.environ.get("VIBE_HOME") or default)]
+
+    def places(self, root: str) -> list[str] | None:
+        if root.endswith(os.sep + _SESSIONS):
+            return [root]
+        if _is_among_stores(root):
+            return [os.path.dirname(root)]
+        markers = (os.path.join(root, marker) for marker in _HOME_MARKERS)
+        is_home = os.path.basename(root) == ".vibe" or any(map(os.path.lexists, markers))
+        return [os.path.join(root, _SESSIONS)] if is_home else None
+
+    def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+        if _is_among_stores(root):
+            yield self.log_at(os.path.join(root, layout.CURRENT), scope, problems)
+            return
+        for sessions in self.places(root) or ():
+            yield from _message_logs(sessions, scope, problems)
+            yield from _stores(os.path.join(sessions, layout.STORES), scope, problems)
+
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        return any(_is_message(record) or _describes_session(record) for record in records)
+
+    def beside(self, path: str) -> list[str]:
+        folder = layout.folder_of(path)
+        parts: tuple[str, ...] = ()
+        if layout.is_store(folder):
+            parts = layout.STORE_PARTS
+        elif os.path.basename(path) in (*layout.MESSAGES, layout.META):
+            parts = (*layout.MESSAGES, layout.META, layout.AGENTS)
+        # Sub-agents, and the session that a fork came from, are in the folders next door.
+        above = os.path.dirname(folder)
+        if parts and (_is_among_stores(folder) or above.endswith(os.sep + _SESSIONS)):
+            return [above]
+        return [os.path.join(folder, part) for part in parts]
+
+    def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
+        folder, name = layout.folder_of(path), os.path.basename(path)
+        siblings = layout.Siblings(os.path.dirname(folder), problems)
+        if path != "-" and layout.is_store(folder):
+            return Log(NAME, tuple(siblings.store_files(folder)))
+        if name in (*layout.MESSAGES, layout.META):
+            return Log(NAME, tuple(siblings.message_files(folder)))
+        return Log(NAME, (path,))
+
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        from wakeline.harnesses.mistral_vibe import history, messages
+
+        reader = history if os.path.basename(log.files[0]) == layout.CURRENT else messages
+        events: Iterator[Event] = reader.read(log.files, detail, problems)
+        return events
+
+
+def _message_logs(sessions: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+    siblings = layout.Siblings(sessions, problems)
+    for entry in walking.entries(sessions, problems):
+        if entry.name.startswith("."):
+            continue
+        if not walking.is_folder(entry):
+            if entry.name.endswith(_DOCUMENTS) and _may_be_in_scope(entry.path, scope):
+                yield Log(NAME, (entry.path,))
+        elif _may_be_in_scope(os.path.join(entry.path, layout.META), scope) and (
+            files := siblings.message_files(entry.path)
+        ):
+            yield Log(NAME, tuple(files))
+
+
+def _stores(stores: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+    siblings = layout.Siblings(stores, problems)
+    folders = [
+        entry.path
+        for entry in walking.entries(stores, problems)
+        if not entry.name.startswith(layout.CHILD_PREFIX)
+        and _may_be_in_scope(os.path.join(entry.path, layout.META), scope)
+        and layout.is_store(entry.path)
+    ]
+    if scope.checkout is None:
+        folders += siblings.orphans()
+    return (Log(NAME, tuple(siblings.store_files(folder))) for folder in folders)
+
+
+def _may_be_in_scope(description: str, scope: Scope) -> bool:
+    return scope.checkout is None or peeking.may_be_in_scope(layout.stated_cwd(description), scope)
+
+
+def _is_among_stores(folder: str) -> bool:
+    return os.path.basename(os.path.dirname(folder)) == layout.STORES and layout.is_store(folder)
+
+
+def _is_message(record: dict[str, Any]) -> bool:
+    has_body = "content" in record or "tool_calls" in record
+    return record.get("role") in _ROLES and has_body and "type" not in record
+
+
+def _describes_session(record: dict[str, Any]) -> bool:
+    meta = record.get("metadata") if "messages" in record else record
+    if isinstance(meta, dict) and "session_id" in meta and "start_time" in meta:
+        return "environment" in meta or "stats" in meta
+    is_pointer = str(record.get("store_format")).startswith("mistral.vibe.")
+    return is_pointer or "recovery_journal_record_version" in record
+
+
+FORMATS = [Sessions()]

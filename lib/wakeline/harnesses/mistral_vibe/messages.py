@@ -1,0 +1,203 @@
+"""Read the message logs of Vibe 1 and 2, which have no times, and tokens only as totals."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from wakeline import times
+from wakeline.events import Event, known
+from wakeline.harnesses.logs import LAST_RECORD, Detail
+from wakeline.harnesses.mistral_vibe import NAME, layout, outcomes, records, tools
+from wakeline.harnesses.mistral_vibe.records import Child, Message, Meta, Stats, ToolCall
+from wakeline.harnesses.reading import scan
+from wakeline.jsonl import Lines, Problems
+
+COMPLETENESS = [
+    *("prompt.submitted", "assistant.message", "model.request", "tool.pre", "tool.post"),
+    *("agent.start", "agent.end"),
+]
+_FOLDER_NAME = re.compile(r".*_([0-9]{8})_([0-9]{6})_(\w+)")
+_AFTER_COMPACTION = "You are continuing a trajectory after a context compaction"
+
+
+@dataclass
+class _Saved:
+    """What one folder, or one document, holds of a session or a sub-agent."""
+
+    place: str
+    meta: Meta = field(default_factory=Meta)
+    messages: Iterable[Message] = ()
+    children: list[_Saved] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        name = os.path.basename(self.place)
+        found = _FOLDER_NAME.fullmatch(name)
+        return self.meta.session_id or (found[3] if found else name) or NAME
+
+    @property
+    def start(self) -> str | None:
+        found = _FOLDER_NAME.fullmatch(os.path.basename(self.place))
+        return times.normalise(self.meta.start_time or (found and f"{found[1]}T{found[2]}"))
+
+
+def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[Event]:
+    saved, origin = _load(files, problems)
+    if saved is None:
+        return
+    session, meta = saved.id, saved.meta
+    source = known(
+        completeness=COMPLETENESS,
+        harness_session=session,
+        cwd=meta.cwd,
+        parent_session=meta.parent_session_id,
+    )
+    yield Event(saved.start, session, NAME, "log", "trace.source", source)
+    for name, attrs in _Thread(saved, None, detail).events(origin):
+        yield Event(None, session, NAME, "log", name, attrs)
+    yield Event(times.normalise(meta.end_time), session, NAME, "log", LAST_RECORD, {})
+
+
+def _load(files: Sequence[str], problems: Problems) -> tuple[_Saved | None, _Saved | None]:
+    """The session with its sub-agents, and the session that it forked from."""
+    if os.path.basename(files[0]) not in (*layout.MESSAGES, layout.META):
+        return _load_lone_file(files[0], problems), None
+    folders: dict[str, _Saved] = {}
+    for path in files:
+        folder, name = os.path.split(path)
+        saved = folders.setdefault(folder, _Saved(folder))
+        if name == layout.META:
+            saved.meta = records.read_file(records.META, path, problems) or Meta()
+        elif not saved.messages:
+            saved.messages = _messages(Lines(path, problems))
+    first, *others = folders.values()
+    origin = None
+    for saved in others:
+        if not saved.place.startswith(os.path.join(first.place, "")):
+            origin = saved if saved.id == first.meta.parent_session_id else None
+        else:
+            folders.get(os.path.dirname(os.path.dirname(saved.place)), first).children.append(saved)
+    return first, origin
+
+
+def _load_lone_file(path: str, problems: Problems) -> _Saved | None:
+    name = os.path.basename(path).partition(".json")[0]
+    first_line = next(iter(Lines(path, Problems())), b"")
+    if first_line.strip() != b"{" and not first_line.startswith(b'{"metadata"'):
+        return _Saved(name, messages=_messages(Lines(path, problems)))
+    if (document := records.read_file(records.DOCUMENTS, path, problems)) is None:
+        return None
+    texts = map(bytes, document.messages)
+    return _Saved(name, document.metadata, _messages(Lines(path, problems), texts))
+
+
+def _messages(lines: Lines, texts: Iterable[bytes] | None = None) -> Iterator[Message]:
+    for text in lines if texts is None else texts:
+        message = scan(records.MESSAGES, text)
+        if message is None or not message.role:
+            lines.skip(text)
+        else:
+            yield message
+
+
+_Told = Iterator[tuple[str, dict[str, Any]]]
+
+
+class _Thread:
+    """The messages of one agent. Those of a sub-agent go right after the call that launched it."""
+
+    def __init__(self, saved: _Saved, agent: str | None, detail: Detail) -> None:
+        self._saved, self._agent, self._detail = saved, agent, detail
+        self._model = saved.meta.model
+        self._steps = 0
+        self._running: dict[str | None, tuple[dict[str, Any], bool]] = {}
+        self._links = {link.session_id: link for link in saved.meta.child_sessions or ()}
+        self._children: defaultdict[str | None, list[_Saved]] = defaultdict(list)
+        for child in sorted(saved.children, key=lambda child: child.start or ""):
+            self._children[self._links.get(child.id, Child()).tool_call_id].append(child)
+
+    def events(self, origin: _Saved | None = None) -> _Told:
+        copied = {message.message_id for message in origin.messages} if origin else set()
+        for message in self._saved.messages:
+            # A fork starts with copies. Results have no id, and go with what came before them.
+            if copied and (message.message_id is None or message.message_id in copied):
+                continue
+            copied.clear()
+            if message.role == "user":
+                yield from self._user(message)
+            elif message.role == "assistant":
+                yield from self._assistant(message)
+            elif message.role == "tool":
+                yield self._result(message)
+        for children in self._children.values():
+            for child in children:
+                yield from self._sub_agent(child, {})
+        if counts := self._own_counts(origin.meta.stats if origin else None):
+            yield "usage.total", self._own(**counts, model=self._model)
+
+    def _own(self, **attrs: object) -> dict[str, Any]:
+        return known(**attrs, agent_id=self._agent)
+
+    def _user(self, message: Message) -> _Told:
+        text = records.text_of(message.content)
+        if message.context_boundary == "compaction" or text.startswith(_AFTER_COMPACTION):
+            yield "context.compacted", self._own()
+        elif not message.injected:
+            self._steps += 1
+            if self._agent is None:
+                yield "prompt.submitted", known(text=text, record_id=message.message_id)
+
+    def _assistant(self, message: Message) -> _Told:
+        if message.injected:
+            return
+        self._steps += 1
+        request = message.message_id or f"{self._saved.id}:{self._steps}"
+        yield "model.request", self._own(request_id=request, model=self._model)
+        if self._detail >= Detail.EVERYTHING and (text := records.text_of(message.content)).strip():
+            yield "assistant.message", self._own(text=text, request_id=request)
+        for call in message.tool_calls or ():
+            yield from self._call(call, request)
+
+    def _call(self, call: ToolCall, request: str) -> _Told:
+        attrs = self._own(call_id=call.id, request_id=request)
+        attrs |= tools.call(call.function.name or "", records.arguments_of(call.function.arguments))
+        self._running[call.id] = attrs, bool(call.presentation)
+        yield "tool.pre", attrs
+        if attrs["kind"] != "agent":
+            return
+        if call.id and call.id in self._children:
+            for child in self._children.pop(call.id):
+                yield from self._sub_agent(child, attrs)
+        elif not self._links and self._children[None]:
+            # Early versions link no call, so the next sub-agent to start is this one's.
+            yield from self._sub_agent(self._children[None].pop(0), attrs)
+
+    def _sub_agent(self, child: _Saved, launch: dict[str, Any]) -> _Told:
+        link = self._links.get(child.id, Child())
+        attrs = known(agent_id=child.id, call_id=launch.get("call_id", link.tool_call_id))
+        yield "agent.start", attrs | known(agent_type=link.agent or launch.get("agent_type"))
+        yield from _Thread(child, child.id, self._detail).events()
+        yield "agent.end", attrs
+
+    def _result(self, message: Message) -> tuple[str, dict[str, Any]]:
+        call = message.tool_call_id
+        started, keeps_results = self._running.pop(call, ({}, False))
+        attrs = dict(started) or self._own(call_id=call) | tools.call(message.name or "", None)
+        outcomes.add_message(attrs, message, keeps_results=keeps_results)
+        return "tool.post", attrs
+
+    def _own_counts(self, earlier: Stats | None) -> dict[str, Any]:
+        """A rewind or a compaction passes its counters on to the new session; a fork does not."""
+        stats = self._saved.meta.stats or Stats()
+        counts, before = stats.counts(), earlier.counts() if earlier else {}
+        if earlier is None or any(counts.get(key, 0) < count for key, count in before.items()):
+            return counts
+        foreign_steps = (stats.steps or 0) - self._steps
+        if stats.steps is not None and 2 * foreign_steps < (earlier.steps or 0):
+            return counts
+        return {key: count - before.get(key, 0) for key, count in counts.items()}

@@ -1,0 +1,63 @@
+"""How a call ended, by a message log's result or a chunk store's effect."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from wakeline.harnesses import calls, shapes
+from wakeline.harnesses.mistral_vibe import tools
+from wakeline.harnesses.mistral_vibe.records import Message, ToolResult, text_of
+from wakeline.harnesses.mistral_vibe.store_records import State
+from wakeline.harnesses.scanning import loose
+
+_CANCELLATION = "<user_cancellation>"
+_REFUSAL = re.compile(
+    r"(<tool_error>)?(Command denied:|Tool execution (denied|not permitted|skipped)"
+    r"|Tool '[^']*' (was denied by hook|is permanently disabled))"
+)
+# What a tool returns is written as lines of `field: value`.
+_FIELD = re.compile(r"\w+: ")
+
+
+def add_message(attrs: dict[str, Any], message: Message, *, keeps_results: bool) -> None:
+    """`keeps_results` says that this version gives every call that ran a `tool_result`."""
+    text = attrs["output"] = text_of(message.content)
+    result = message.tool_result or ToolResult()
+    if text.startswith(_CANCELLATION):
+        # A person's "no" at the approval prompt is tagged like an interruption.
+        attrs["outcome"] = "interrupted" if "interrupted" in text else "refused"
+    elif _REFUSAL.match(text):
+        attrs["outcome"] = "refused"
+    elif text.startswith("<tool_error>"):
+        tools.add_failure(attrs, text)
+    elif result.cancelled:
+        attrs["outcome"] = "interrupted"
+    elif keeps_results and message.tool_result is None and text and not _FIELD.match(text):
+        attrs.update(outcome="refused", feedback=text)
+    else:
+        stated = {"returncode": calls.number_after("\nreturncode: ", text)}
+        tools.add_success(attrs, result.output or stated)
+    attrs["duration_ms"] = result.duration and round(result.duration * 1000, 3)
+    shapes.conform("tool.post", attrs)
+
+
+def add_state(attrs: dict[str, Any], state: State) -> None:
+    """Adds no outcome for a call that is still running."""
+    if state.status == "completed":
+        output = loose(state.output)
+        fields = output.get("structured_content", output) if isinstance(output, dict) else None
+        tools.add_success(attrs, fields)
+        streams = (calls.text_in(fields, key) for key in ("stdout", "stderr", "content"))
+        attrs["output"] = state.output_text or "".join(filter(None, streams))
+    elif state.status == "failed":
+        text = attrs["output"] = state.error.message or state.output_text or ""
+        tools.add_failure(attrs, text)
+        if state.error.code == "tool_denied":
+            attrs["outcome"] = "refused"
+            if state.approval_source == "user" and not _REFUSAL.match(text):
+                attrs["feedback"] = text or None
+    elif state.status in ("skipped", "cancelled"):
+        attrs["outcome"] = "refused" if state.status == "skipped" else "interrupted"
+        attrs["output"] = state.reason
+    shapes.conform("tool.post", attrs)

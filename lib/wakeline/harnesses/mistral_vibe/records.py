@@ -1,0 +1,151 @@
+"""The fields of Vibe's session descriptions and message logs that Wakeline reads."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from msgspec import Raw, Struct, field
+
+from wakeline import jsonl
+from wakeline.harnesses.reading import scan, split_input
+from wakeline.harnesses.scanning import Count, Scanner
+from wakeline.jsonl import Problems, Unreadable
+
+T = TypeVar("T")
+ABSENT = Raw()
+
+
+class Stats(Struct, gc=False):
+    session_prompt_tokens: Count | None = None
+    session_cached_tokens: Count | None = None
+    session_completion_tokens: Count | None = None
+    # Prompts and requests together.
+    steps: Count | None = None
+
+    def counts(self) -> dict[str, Any]:
+        return counts_of(
+            self.session_prompt_tokens, self.session_cached_tokens, self.session_completion_tokens
+        )
+
+
+class Environment(Struct, gc=False):
+    working_directory: str | None = None
+
+
+class Child(Struct, gc=False):
+    session_id: str | None = None
+    tool_call_id: str | None = None
+    agent: str | None = None
+
+
+class Model(Struct, gc=False):
+    name: str | None = None
+    alias: str | None = None
+
+
+class Config(Struct, gc=False):
+    model_name: str | None = None
+    active_model: str | None = None
+    models: dict[str, Model] | list[Model] | None = None
+
+
+class Meta(Struct, gc=False):
+    session_id: str | None = None
+    parent_session_id: str | None = None
+    start_time: Any = None
+    end_time: Any = None
+    environment: Environment | None = None
+    child_sessions: list[Child] | None = None
+    stats: Stats | None = None
+    config: Config | None = None
+    agent_config: Config | None = None
+
+    @property
+    def cwd(self) -> str | None:
+        return self.environment.working_directory if self.environment else None
+
+    @property
+    def model(self) -> str | None:
+        config = self.config or self.agent_config or Config()
+        models = config.models.values() if isinstance(config.models, dict) else config.models
+        names = (model.name for model in models or () if model.alias == config.active_model)
+        return config.model_name or next(names, None) or config.active_model
+
+
+class Function(Struct, gc=False):
+    name: str | None = None
+    arguments: Any = None
+
+
+class ToolCall(Struct, gc=False):
+    id: str | None = None
+    function: Function = field(default_factory=Function)
+    presentation: Raw = ABSENT
+
+
+class ToolResult(Struct, gc=False):
+    output: Any = None
+    duration: float | None = None
+    cancelled: bool | None = None
+
+
+class Part(Struct, gc=False):
+    text: str | None = None
+
+
+class Message(Struct, gc=False):
+    role: str | None = None
+    content: str | list[Part] | None = None
+    message_id: str | None = None
+    injected: bool | None = None
+    context_boundary: str | None = None
+    tool_calls: list[ToolCall] | None = None
+    name: str | None = None
+    tool_call_id: str | None = None
+    tool_result: ToolResult | None = None
+
+
+class Document(Struct, gc=False):
+    """A whole session of version 1."""
+
+    metadata: Meta
+    messages: list[Raw]
+
+
+META = Scanner(
+    Meta,
+    essential=("session_prompt_tokens", "session_cached_tokens", "session_completion_tokens"),
+)
+MESSAGES = Scanner(Message)
+DOCUMENTS = Scanner(Document)
+
+
+def counts_of(whole_input: int | None, cached: int | None, output: int | None) -> dict[str, Any]:
+    """Vibe's providers charge nothing for writing the cache, so such tokens are fresh input."""
+    return split_input(whole_input, None if cached is None else 0, cached, output)
+
+
+def text_of(content: str | list[Part] | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(part.text for part in content if part.text)
+    return content or ""
+
+
+def arguments_of(stated: object) -> object:
+    """A model writes arguments as JSON inside a string, and not always well."""
+    if isinstance(stated, str):
+        decoded = jsonl.decode_object(stated.encode(errors="replace"))
+        return stated if decoded is None else decoded
+    return stated
+
+
+def read_file(scanner: Scanner[T], path: str, problems: Problems) -> T | None:
+    """A file that is one record; None, and a problem, if it is not."""
+    try:
+        record = scan(scanner, jsonl.read_bytes(path))
+    except (OSError, Unreadable) as error:
+        problems.unread(path, error)
+        return None
+    if record is None:
+        problems.unread(path, "damaged, or not in a known format")
+    return record

@@ -1,0 +1,154 @@
+"""Open the chunk store of one Vibe 3 session: its current generation, and the journal on top."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from wakeline import jsonl
+from wakeline.harnesses import walking
+from wakeline.harnesses.mistral_vibe import layout, store_records
+from wakeline.harnesses.mistral_vibe.journal import Journal
+from wakeline.harnesses.mistral_vibe.records import read_file
+from wakeline.harnesses.mistral_vibe.store_records import Entry, Item, Listing, Manifest, Snapshot
+from wakeline.harnesses.reading import scan
+from wakeline.harnesses.scanning import FAILURES, Scanner
+from wakeline.jsonl import Problems, Unreadable
+
+T = TypeVar("T")
+
+_FORMAT = "mistral.vibe.unified-session-store/v1"
+# Vibe raises this only for a change that an older reader must not attempt.
+_NEWEST_MINOR = 9
+# No name that a store states may lead out of its folder.
+_PLAIN_NAME = re.compile(r"[\w-]{1,128}", re.ASCII)
+_JOURNAL_PATH = re.compile(r"journal/([\w-]{1,128}\.jsonl)", re.ASCII)
+_decode_chunk = msgspec.json.Decoder(list[Raw]).decode
+
+
+def open_store(folder: str, problems: Problems) -> Store | None:
+    """None, and a problem, if the store is damaged at its root or of an unknown version."""
+    path = os.path.join(folder, layout.CURRENT)
+    if (pointer := read_file(store_records.POINTERS, path, problems)) is None:
+        return None
+    if pointer.store_format not in (_FORMAT, None) or pointer.store_format_minor > _NEWEST_MINOR:
+        stated = f"{pointer.store_format}.{pointer.store_format_minor}"[:80]
+        problems.unread(path, f"format {stated}; the newest known is {_FORMAT}.{_NEWEST_MINOR}")
+    elif not _PLAIN_NAME.fullmatch(pointer.generation or ""):
+        problems.unread(path, "it names no generation")
+    else:
+        session = pointer.session_id or os.path.basename(folder)
+        return Store(folder, session, pointer.generation or "", problems)
+    return None
+
+
+class Store:
+    def __init__(self, folder: str, session: str, generation: str, problems: Problems) -> None:
+        self.id = session
+        self._folder, self._generation, self._problems = folder, generation, problems
+        self._manifest = (
+            self._read(store_records.MANIFESTS, generation, "manifest.json") or Manifest()
+        )
+        self._snapshot = self._snapshot_of(generation)
+        self.checkpoint = (
+            self._manifest.checkpoint
+            and self._read(store_records.CHECKPOINTS, generation, "checkpoint.json")
+        ) or store_records.Checkpoint()
+
+        self.journal = self._journal_of(self._manifest, generation)
+        self.session = self.journal.session or self._snapshot.session
+        # The generation before is kept too, and its journal still has each request's tokens.
+        self.earlier_journal = Journal()
+        self._earliest = self._snapshot
+        if earlier := self._earlier_generation():
+            manifest = self._read(store_records.MANIFESTS, earlier, "manifest.json") or Manifest()
+            if manifest.recovery_journal_segment != self._manifest.recovery_journal_segment:
+                self.earlier_journal = self._journal_of(manifest, earlier, replay=False)
+                self._earliest = self._snapshot_of(earlier)
+
+    def entries(self) -> Iterator[Entry]:
+        stored = self._listed(
+            store_records.ENTRIES, self._manifest.projection_state, self._snapshot.history.entries
+        )
+        return self.journal.applied_to(stored)
+
+    def context(self) -> Iterator[Item]:
+        listing = self._manifest.checkpoint or Listing()
+        return self._listed(store_records.ITEMS, listing, self.checkpoint.context.messages)
+
+    def answered_requests(self) -> int:
+        """How many requests had succeeded when the current generation was written."""
+        state = self._read(store_records.RUNTIME_STATES, self._generation, "runtime-state.json")
+        operations = state.provider_operations if state else []
+        return sum(each.state == "succeeded" for each in operations)
+
+    def total_before_journals(self) -> Counter[str]:
+        return _total(self._earliest.session)
+
+    def latest_total(self) -> Counter[str]:
+        return _total(self.session)
+
+    def _read(self, scanner: Scanner[T], generation: str, name: str) -> T | None:
+        return read_file(scanner, self._path("generations", generation, name), self._problems)
+
+    def _path(self, *parts: str) -> str:
+        return os.path.join(self._folder, *parts)
+
+    def _snapshot_of(self, generation: str) -> Snapshot:
+        projection = self._read(store_records.PROJECTIONS, generation, "projection-state.json")
+        return projection.snapshot if projection else Snapshot()
+
+    def _earlier_generation(self) -> str | None:
+        names = (entry.name for entry in walking.entries(self._path("generations"), self._problems))
+        return max((n for n in names if n.isdecimal() and n < self._generation), default=None)
+
+    def _journal_of(self, manifest: Manifest, generation: str, *, replay: bool = True) -> Journal:
+        journal = Journal()
+        stated = manifest.recovery_journal_segment.path
+        if found := _JOURNAL_PATH.fullmatch(stated or ""):
+            if os.path.lexists(path := self._path("journal", found[1])):
+                journal.read(jsonl.Lines(path, self._problems), replay=replay)
+        elif stated is not None:
+            self._reject_manifest(generation, "its journal is outside the store")
+        return journal
+
+    def _listed(self, scanner: Scanner[T], listing: Listing, inline: list[Raw]) -> Iterator[T]:
+        """The items of a list, which early stores keep inline and later ones in chunks."""
+        yield from self._scanned(scanner, inline, self._path("generations", self._generation))
+        for chunk in listing.chunks or ():
+            if _PLAIN_NAME.fullmatch(chunk):
+                path = self._path("chunks", f"{chunk}.json")
+                yield from self._scanned(scanner, self._chunk(path), path)
+            else:
+                self._reject_manifest(self._generation, "a chunk is outside the store")
+
+    def _chunk(self, path: str) -> list[Any]:
+        try:
+            return _decode_chunk(jsonl.read_bytes(path))
+        except (OSError, Unreadable) as error:
+            self._problems.unread(path, error)
+        except FAILURES:
+            self._problems.unread(path, "not a JSON array")
+        return []
+
+    def _scanned(self, scanner: Scanner[T], items: Iterable[Raw], path: str) -> Iterator[T]:
+        damaged = 0
+        for raw in items:
+            if (item := scan(scanner, bytes(raw))) is not None:
+                yield item
+            else:
+                damaged += 1
+        self._problems.damaged(path, damaged)
+
+    def _reject_manifest(self, generation: str, reason: str) -> None:
+        self._problems.unread(self._path("generations", generation, "manifest.json"), reason)
+
+
+def _total(session: store_records.Session) -> Counter[str]:
+    return Counter(session.token_usage.counts() if session.token_usage else {})

@@ -1,0 +1,37 @@
+"""Tell from the first bytes of a log whether it can be a checkout's."""
+
+from __future__ import annotations
+
+import re
+from functools import cache, lru_cache
+
+from wakeline import jsonl, paths
+from wakeline.harnesses.logs import Scope
+
+
+def head_of(path: str, size: int = 2048) -> bytes:
+    """Nothing for a file that cannot be read: its reader will name the cause."""
+    try:
+        return jsonl.read_head(path, size)
+    except OSError:
+        return b""
+
+
+def stated(head: bytes, key: str) -> str | None:
+    """The first string under `key` in the beginning of a JSON text."""
+    found = _member(key).search(head)
+    try:
+        return str(jsonl.decode(found[1])) if found else None
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=4096)
+def may_be_in_scope(cwd: str | None, scope: Scope) -> bool:
+    """A session that names no directory stays, since a trace of it may name one."""
+    return cwd is None or scope.checkout is None or paths.leads_inside(cwd, scope.checkout)
+
+
+@cache
+def _member(key: str) -> re.Pattern[bytes]:
+    return re.compile(rb'"%b": ?("(?:[^"\\]|\\.)+")' % key.encode())
