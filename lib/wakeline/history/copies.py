@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from wakeline.events import TOKEN_COUNTS, Event
 from wakeline.harnesses.logs import LAST_RECORD
-from wakeline.timeline import interleave
+from wakeline.history.identity import IMPORT_ID, name_of
+from wakeline.history.streams import merged
 
 _FIGURES = (*TOKEN_COUNTS, "partial")
 
@@ -17,7 +17,7 @@ _FIGURES = (*TOKEN_COUNTS, "partial")
 def without_copies(readings: Sequence[Iterable[Event]]) -> Iterable[Event]:
     """The events of all readings by time. The result can start over, as each reading must."""
     plan = _Plan(readings)
-    return _Merged([_Corrected(reading, rank, plan) for rank, reading in enumerate(readings)])
+    return merged([_Corrected(reading, rank, plan) for rank, reading in enumerate(readings)])
 
 
 class _Mark(NamedTuple):
@@ -37,7 +37,9 @@ class _Part:
         self.rank = rank
         self.session = session
         self.source: tuple[int, Event] | None = None
+        self.declarations: list[tuple[int, Event]] = []
         self.marks: list[_Mark] = []
+        self.imported: dict[int, _Mark] = {}
         self.occurrences: Counter[int] = Counter()
 
     def age(self) -> list[str]:
@@ -53,7 +55,7 @@ class _Plan:
     def __init__(self, readings: Sequence[Iterable[Event]]) -> None:
         self.dropped: defaultdict[int, set[int]] = defaultdict(set)
         self.moved: defaultdict[int, dict[int, str]] = defaultdict(dict)
-        self.sources: defaultdict[int, dict[int, Event]] = defaultdict(dict)
+        self.replaced: defaultdict[int, dict[int, Event]] = defaultdict(dict)
         self.figures: defaultdict[int, dict[int, dict[str, Any]]] = defaultdict(dict)
         self._owners: dict[int, str] = {}
         self._best: dict[int, tuple[Any, ...]] = {}
@@ -67,12 +69,14 @@ class _Plan:
         parts.sort(key=lambda part: (ages[part.session], part.session))
         self.sessions = set(ages)
         for part in parts:
+            part.marks = [mark for mark in part.marks if mark.place not in self.dropped[part.rank]]
             for mark in part.marks:
                 self._holders.setdefault(mark.identity, (part, mark.place))
                 if mark.identity == mark.request:
                     self._owners.setdefault(mark.identity, part.session)
         for part in parts:
             self._settle(part)
+        self._declare_once(parts)
 
     def _parts(self, rank: int, reading: Iterable[Event]) -> Iterable[_Part]:
         parts: dict[str, _Part] = {}
@@ -80,13 +84,27 @@ class _Plan:
             if event.session not in parts:
                 parts[event.session] = _Part(rank, event.session)
             part = parts[event.session]
-            if event.via in ("hook", "exec") or event.name == LAST_RECORD:
-                continue  # These were recorded as they happened, and are never copied.
             if event.name == "trace.source":
                 part.source = part.source or (place, event)
-            else:
-                part.marks.append(self._mark(part, place, event))
+                part.declarations.append((place, event))
+            elif event.name != LAST_RECORD:
+                mark = self._mark(part, place, event)
+                if IMPORT_ID not in event.attrs or not self._revises(part, mark, event):
+                    part.marks.append(mark)
         return parts.values()
+
+    def _revises(self, part: _Part, mark: _Mark, event: Event) -> bool:
+        """An event that changed is imported again. It takes the old one's place, if that fits."""
+        old = part.imported.setdefault(mark.identity, mark)
+        if old is mark:
+            return False
+        if old.ts == mark.ts or mark.identity == mark.request:
+            self.replaced[part.rank][old.place] = event
+            self.dropped[part.rank].add(mark.place)
+            return True
+        self.dropped[part.rank].add(old.place)
+        part.imported[mark.identity] = mark
+        return False
 
     def _mark(self, part: _Part, place: int, event: Event) -> _Mark:
         attrs = event.attrs
@@ -96,7 +114,9 @@ class _Plan:
         if request is not None and event.name == "model.request":
             self._note_request(request, attrs)
             return _Mark(place, request, event.ts, request)
-        identity = hash((space, event.name, _name_of(event)))
+        if IMPORT_ID in attrs:
+            return _Mark(place, hash((space, str(attrs[IMPORT_ID]))), event.ts, request)
+        identity = hash((space, event.name, name_of(event)))
         # Alike events of one log are different events; they pair off with another log's in order.
         part.occurrences[identity] += 1
         return _Mark(place, hash((identity, part.occurrences[identity])), event.ts, request)
@@ -131,7 +151,24 @@ class _Plan:
             source.attrs.setdefault("parent_session", parent)
             if (source.ts or "") <= copied_until:
                 source.ts = first_own and first_own.ts
-            self.sources[part.rank][place] = source
+            self.replaced[part.rank][place] = source
+
+    def _declare_once(self, parts: list[_Part]) -> None:
+        """The preferred reading's `trace.source` stands, completed from those of the others."""
+        standing: dict[tuple[object, ...], Event] = {}
+        for part in sorted(parts, key=lambda part: part.rank):
+            replaced = self.replaced[part.rank]
+            for place, stated in part.declarations:
+                event = replaced[place] = replaced.get(place, stated).copy()
+                which = event.session, event.source, event.attrs.get("harness_session")
+                if (first := standing.setdefault(which, event)) is event:
+                    continue
+                self.dropped[part.rank].add(place)
+                first.ts = min(filter(None, (first.ts, event.ts)), default=None)
+                if "inherited" not in event.attrs:
+                    first.attrs.pop("inherited", None)
+                for key in event.attrs.keys() & {"cwd", "parent_session"}:
+                    first.attrs.setdefault(key, event.attrs[key])
 
     def _fates(self, part: _Part) -> list[tuple[_Mark, str, bool]]:
         """Each mark with the session that made it, and whether this is the copy to keep."""
@@ -154,15 +191,6 @@ class _Plan:
         return fates[::-1]
 
 
-def _name_of(event: Event) -> Hashable:
-    attrs = event.attrs
-    if event.name.startswith("tool.") and "call_id" in attrs:
-        return str(attrs["call_id"])
-    if event.name == "assistant.message" and "request_id" in attrs:
-        return str(attrs["request_id"])
-    return event.ts, attrs.get("record_id"), attrs.get("agent_id")
-
-
 def _fullness(figures: tuple[Any, ...]) -> tuple[int, bool]:
     """A copy may be zeroed, or made while the response was still streaming."""
     *counts, partial = figures
@@ -176,14 +204,15 @@ class _Corrected:
     def __iter__(self) -> Iterator[Event]:
         plan, rank = self._plan, self._rank
         dropped, moved, figures = plan.dropped[rank], plan.moved[rank], plan.figures[rank]
+        replaced = plan.replaced[rank]
         sources: dict[str, Event] = {}
         introduced = set(plan.sessions)
-        for place, event in enumerate(self._reading):
+        for place, read in enumerate(self._reading):
             if place in dropped:
                 continue
+            event = replaced.get(place, read)
             if event.name == "trace.source":
-                sources[event.session] = event
-                event = plan.sources[rank].get(place, event)
+                sources[event.session] = read
             elif place in moved or place in figures:
                 copier, event = event.session, event.copy()
                 event.session = moved.get(place, copier)
@@ -206,11 +235,3 @@ def _introduction(first: Event, copier: Event) -> Event:
     source.attrs.pop("parent_session", None)
     source.attrs.update(harness_session=first.session, inherited=True)
     return source
-
-
-class _Merged:
-    def __init__(self, readings: Sequence[Iterable[Event]]) -> None:
-        self._readings = readings
-
-    def __iter__(self) -> Iterator[Event]:
-        return interleave(self._readings, attrgetter("ts"))

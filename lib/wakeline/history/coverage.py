@@ -14,7 +14,7 @@ class Coverage:
 
     def __init__(self) -> None:
         self._events: set[str] = set()
-        self._outcomes: set[str] = set()
+        self._outcomes: dict[str, set[str]] = {result: set() for result in _RESULTS}
         self._declaring: set[str] = set()
         self._limited: set[str] = set()
 
@@ -25,27 +25,32 @@ class Coverage:
                 self.declare(attrs["completeness"], attrs.get("outcomes"))
                 self._declaring.add(event.source)
             elif "outcomes" in attrs:
-                self._outcomes.update(attrs["outcomes"])
+                for told in self._outcomes.values():
+                    told.update(attrs["outcomes"])
                 self._limited.add(event.source)
         elif event.source not in self._declaring:
             self._events.add(event.name)
-            if "outcome" in attrs and event.source not in self._limited:
-                self._outcomes.update(OUTCOMES)
+            if "outcome" in attrs and event.name in _RESULTS and event.source not in self._limited:
+                self._outcomes[event.name].update(OUTCOMES)
 
     def declare(self, events: Iterable[str], outcomes: Iterable[str] | None = None) -> None:
         events = set(events)
         self._events |= events
-        if not events.isdisjoint(_RESULTS):
-            self._outcomes.update(OUTCOMES if outcomes is None else outcomes)
+        for result in events.intersection(_RESULTS):
+            self._outcomes[result].update(OUTCOMES if outcomes is None else outcomes)
 
     def reports(self, event: str) -> bool:
         return event in self._events
 
-    def tells(self, outcome: str) -> bool:
-        return outcome in self._outcomes
+    def tells(self, outcome: str, of: Iterable[str] = ("tool.post",)) -> bool:
+        """Whether results of these kinds show it. A wrapped call vouches for no other call."""
+        kinds = [result for result in _RESULTS if result in of and self.reports(result)]
+        return any(outcome in self._outcomes[result] for result in kinds or _RESULTS)
 
     def missing(self, events: Iterable[str] = (), outcomes: Iterable[str] = ()) -> str | None:
         """Why something that needs these cannot be judged; None if it can."""
+        events = list(events)
+        results = ["tool.post"] if "tool.post" in events else _RESULTS
         lacking = [event for event in events if not self.reports(event)]
-        lacking += [f"the outcome {outcome}" for outcome in outcomes if not self.tells(outcome)]
+        lacking += [f"the outcome {each}" for each in outcomes if not self.tells(each, results)]
         return f"the sources do not report {' or '.join(lacking)}" if lacking else None

@@ -10,6 +10,7 @@ from zlib import crc32
 from wakeline.errors import describe
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, formats
+from wakeline.harnesses.trace import NAME as TRACE
 from wakeline.jsonl import Problems, Unreadable, size_of
 
 # Logs that are joined are read more than once; up to this size their events are kept instead.
@@ -87,10 +88,23 @@ def read_alone(log: Log, detail: Detail, problems: Problems) -> Iterable[Event]:
 def read_joined(logs: Sequence[Log], detail: Detail, problems: Problems) -> Iterable[Event]:
     from wakeline.history.join import join
 
-    readings = [_Reading(log, detail, problems) for log in logs]
-    if sum(size_of(path) for log in logs for path in log.files) <= _KEPT_BYTES:
-        return join([list(reading) for reading in readings])
-    return join(readings)
+    return join(*readings_of(logs, detail, problems))
+
+
+def readings_of(
+    logs: Sequence[Log], detail: Detail, problems: Problems
+) -> tuple[list[Iterable[Event]], list[Iterable[Event]]]:
+    """The readings of the harnesses' own logs, and those of the traces."""
+    traces = [log for log in logs if log.format == TRACE]
+    # A trace holds every event, and each must find its twin.
+    detail = Detail.EVERYTHING if traces else detail
+    small = sum(size_of(path) for log in logs for path in log.files) <= _KEPT_BYTES
+
+    def read(log: Log) -> Iterable[Event]:
+        reading = _Reading(log, detail, problems)
+        return list(reading) if small else reading
+
+    return [read(log) for log in logs if log.format != TRACE], list(map(read, traces))
 
 
 class _Reading:
@@ -166,7 +180,9 @@ class _Followed:
         # Other harnesses number their requests afresh in each session.
         if self.declared("global_ids"):
             keys.extend(map(_checksum, requests))
-        return self.has_copies or len(self.origins) > 1 or len(set(requests)) < len(requests)
+        recorded = any(via != "log" for _, via in self.origins)
+        several = len(self.origins) > 1 or len(self.declarations) > 1
+        return self.has_copies or recorded or several or len(set(requests)) < len(requests)
 
     def summary(self) -> Session:
         harnesses = [source for source, via in self.origins if via != "exec"]

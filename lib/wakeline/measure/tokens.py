@@ -14,7 +14,7 @@ class Tokens:
     those do not state in full.
     """
 
-    __slots__ = ("_peak", "_requests", "_sums", "_totals", "_unstated", "partial")
+    __slots__ = ("_parts", "_peak", "_requests", "_sums", "_totals", "_unstated", "partial")
 
     def __init__(self) -> None:
         self.partial = False
@@ -22,6 +22,7 @@ class Tokens:
         self._sums = [0, 0, 0, 0]
         self._unstated = [0, 0, 0, 0]
         self._totals: list[int | None] | None = None
+        self._parts: dict[str, Tokens] = {}
 
     def add_request(self, attrs: dict[str, Any]) -> None:
         self._requests += 1
@@ -41,6 +42,8 @@ class Tokens:
             self._peak = context
         if attrs.get("partial"):
             self.partial = True
+        if "harness_session" in attrs:
+            self._part(attrs).add_request(_counts_in(attrs))
 
     def add_total(self, attrs: dict[str, Any]) -> None:
         totals = self._totals = self._totals or [None] * len(_COUNTS)
@@ -48,6 +51,12 @@ class Tokens:
             if key in attrs:
                 totals[place] = (totals[place] or 0) + attrs[key]
         self.partial |= bool(attrs.get("partial"))
+        if "harness_session" in attrs:
+            self._part(attrs).add_total(_counts_in(attrs))
+
+    def _part(self, attrs: dict[str, Any]) -> Tokens:
+        """In a task, a total covers the requests of its own harness session only."""
+        return self._parts.setdefault(attrs["harness_session"], Tokens())
 
     @property
     def requests(self) -> int | None:
@@ -63,6 +72,9 @@ class Tokens:
         """Fresh input, cache writes, cache reads and output."""
         if self._totals is None and not any(self._unstated):
             return list(self._sums)
+        if len(self._parts) > 1:
+            each = (part.counts() for part in self._parts.values())
+            return [add_up(list(column)) for column in zip(*each, strict=True)]
         counts = []
         for place, total in enumerate(self._totals or [None] * len(_COUNTS)):
             stated = self._sums[place] if self._requests > self._unstated[place] else None
@@ -70,8 +82,15 @@ class Tokens:
         return counts
 
     def is_lower_bound(self) -> bool:
+        if len(parts := self._parts.values()) > 1:
+            unknowns = {(part.requests is None, part.counts()[0] is None) for part in parts}
+            return self.partial or len(unknowns) > 1 or any(map(Tokens.is_lower_bound, parts))
         gaps = (self._unstated[0], self._unstated[3]) if self._totals is None else ()
         return self.partial or any(0 < gap < self._requests for gap in gaps)
+
+
+def _counts_in(attrs: dict[str, Any]) -> dict[str, Any]:
+    return {key: attrs[key] for key in _COUNTS if key in attrs}
 
 
 def context_of(counts: list[int | None]) -> int | None:

@@ -11,7 +11,7 @@ from wakeline.checkout import store_folder
 from wakeline.events import FORMAT as VERSION
 from wakeline.events import Event
 from wakeline.harnesses import shapes, walking
-from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
+from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, LogFormat, Scope
 from wakeline.harnesses.trace import NAME
 from wakeline.jsonl import Lines, Problems
 
@@ -44,14 +44,19 @@ class Traces(LogFormat):
     def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
         lines = Lines(log.files[0], problems)
         other_version = None
+        ends = []
         for record in lines.records():
             version = record.get("v")
             if version != VERSION and type(version) is int:
                 other_version = version
             elif version == VERSION and (event := _event(record)):
+                if event.name == "trace.source" and "last_record" in event.attrs:
+                    ts = times.normalise(event.attrs.pop("last_record"))
+                    ends.append(Event(ts, event.session, event.source, event.via, LAST_RECORD, {}))
                 yield event
             else:
                 lines.skip()
+        yield from ends
         if other_version is not None:
             problems.unread(
                 lines.path, f"events of format {other_version}; this is format {VERSION}"

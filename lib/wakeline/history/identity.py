@@ -1,0 +1,38 @@
+"""What makes an event the same one in two readings of a log, or in a log and its import."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+
+from wakeline.events import Event
+from wakeline.harnesses.calls import fingerprint
+from wakeline.harnesses.logs import LAST_RECORD
+
+# An import keeps each event's identity, which masking and cutting would otherwise change.
+IMPORT_ID = "import_id"
+
+
+def name_of(event: Event) -> Hashable:
+    """What tells an event from most others of its kind. Those that are alike go by their order."""
+    attrs = event.attrs
+    if event.name.startswith("tool.") and "call_id" in attrs:
+        return str(attrs["call_id"])
+    if event.name in ("assistant.message", "model.request") and "request_id" in attrs:
+        return str(attrs["request_id"])
+    if event.name == "usage.total":  # Its time moves on with the session.
+        return attrs.get("agent_id"), attrs.get("purpose")
+    when = attrs.get("record_id") or event.ts
+    return when or attrs.get("fingerprint") or attrs.get("text"), attrs.get("agent_id")
+
+
+def identified(reading: Iterable[Event]) -> Iterator[Event]:
+    """The events, each with the `import_id` that it has or would get."""
+    occurrences: Counter[int] = Counter()
+    for event in reading:
+        if IMPORT_ID not in event.attrs and event.name not in ("trace.source", LAST_RECORD):
+            name = name_of(event)
+            occurrences[alike := hash((event.session, event.name, name))] += 1
+            event = event.copy()
+            event.attrs[IMPORT_ID] = fingerprint(event.name, repr((name, occurrences[alike])))
+        yield event
