@@ -1,0 +1,111 @@
+"""import-chronicle(1)."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+from wakeline import checkout, output, paths, remotes
+from wakeline.commands.command import Arguments, Command
+from wakeline.errors import Failure
+from wakeline.harnesses import chronicle
+from wakeline.harnesses.chronicle import database, places, rebuild, snapshot
+from wakeline.history import cache
+from wakeline.history.choice import pick
+from wakeline.history.identity import identified
+from wakeline.history.keeping import COLUMNS, Keeper, Kept
+from wakeline.history.survey import Session
+from wakeline.sandbox import Needs
+
+USAGE = f"""Rebuild traces of this checkout's sessions from a chronicle database.
+
+Usage: import-chronicle [options]
+
+Options:
+  -C DIR              Look for the checkout from DIR upward.
+  --db FILE           Read only this database.
+  --session ID        A whole id, a unique prefix, or "last".
+  --dry-run           List what would be imported, and write nothing.
+{output.OPTIONS}"""
+
+
+class ImportChronicle(Command):
+    name = "import-chronicle"
+    usage = USAGE
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.printer = output.Printer(arguments)
+        self.wanted: str | None = arguments["--session"]
+        self.root = checkout.find_root(arguments["-C"] or ".")
+        self.remotes = remotes.of_checkout(self.root)
+        stores = places.stores() if arguments["--db"] is None else [arguments["--db"]]
+
+        # The copies are made now, so the sandbox need not open the folders that hold the stores.
+        # Removing them takes a right to the folder above theirs.
+        self.cache = cache.make_folder()
+        self.scratch = TemporaryDirectory("", "chronicle-", self.cache, ignore_cleanup_errors=True)
+        self.copies: dict[str, str] = {}
+        for number, store in enumerate(stores):
+            with self._reporting():
+                snapshot.take(store, copy := os.path.join(self.scratch.name, f"{number}.db"))
+                self.copies[store] = copy
+        self.keeper = Keeper(self.root, dry_run=arguments["--dry-run"] or not self.copies)
+
+    def needs(self) -> Needs:
+        return Needs(
+            read=[checkout.store_folder(self.root)],
+            write=[self.cache or self.scratch.name, *self.keeper.writes],
+        )
+
+    def run(self) -> int:
+        with self.scratch:
+            chosen = self._choose()
+            rows = [row for store in chosen for row in self._import(store, chosen[store])]
+        if rows:
+            self.printer.rows(COLUMNS, rows)
+        elif not self.status:
+            self.printer.nothing(f"no session of {self.root}")
+        return self.status
+
+    def _choose(self) -> dict[str, list[rebuild.Listed]]:
+        found = {}
+        for store, copy in self.copies.items():
+            with self._reporting(), database.opened(copy, store) as opened:
+                if not (sessions := rebuild.sessions(opened)):
+                    output.warn(f"{store}: the store is empty; {chronicle.IF_EMPTY}")
+                found[store] = list(filter(self._is_ours, sessions))
+        if self.wanted is None or not found:
+            return found
+        by_id = {each.id: _to_pick_from(each) for sessions in found.values() for each in sessions}
+        name = pick(list(by_id.values()), self.wanted).id
+        return {store: [each for each in found[store] if each.id == name] for store in found}
+
+    def _is_ours(self, session: rebuild.Listed) -> bool:
+        if session.cwd and paths.leads_inside(session.cwd, self.root):
+            return True
+        return any(map(remotes.Repository.at(session.repository or "").is_same, self.remotes))
+
+    def _import(self, store: str, sessions: list[rebuild.Listed]) -> Iterator[Kept]:
+        with self._reporting(), database.opened(self.copies[store], store) as opened:
+            for session in sessions:
+                events = list(identified(rebuild.events(opened, session)))
+                yield from self.keeper.keep(events, [session.id])
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """A store that cannot be read does not keep the others from being imported."""
+        try:
+            yield
+        except Failure as failure:
+            output.warn(str(failure))
+            self.status = 1
+
+
+def _to_pick_from(listed: rebuild.Listed) -> Session:
+    end = listed.end or listed.start
+    return Session(listed.id, (), (), listed.start, end, listed.cwd, None, (), True, False, None)
+
+
+main = ImportChronicle.main

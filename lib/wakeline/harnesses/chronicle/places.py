@@ -1,0 +1,42 @@
+"""Where the chronicle stores are."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+
+from wakeline.errors import Failure
+
+_FILE = "session-store.db"
+_IN_EDITOR_DATA = ("User", "globalStorage", "github.copilot-chat", _FILE)
+_EDITIONS = ("Code", "Code - Insiders")
+_SERVERS = (".vscode-server", ".vscode-server-insiders")
+
+
+def stores() -> list[str]:
+    """Those that exist; a Failure names the places if there is none."""
+    home = os.path.expanduser("~")
+    places = [os.path.join(folder, *_IN_EDITOR_DATA) for folder in _editor_data(home)]
+    cli_home = os.environ.get("COPILOT_HOME") or os.path.join(home, ".copilot")
+    places.append(os.path.join(cli_home, _FILE))
+    found = {os.path.realpath(place): place for place in places if os.path.lexists(place)}
+    if not found:
+        raise Failure(f"no chronicle store: none of these exists: {', '.join(places)}")
+    return list(found.values())
+
+
+def _editor_data(home: str) -> Iterator[str]:
+    if portable := os.environ.get("VSCODE_PORTABLE"):
+        yield os.path.join(portable, "user-data")
+    for folder in filter(None, (os.environ.get("VSCODE_APPDATA"), _application_data(home))):
+        yield from (os.path.join(folder, edition) for edition in _EDITIONS)
+    yield from (os.path.join(home, server, "data") for server in _SERVERS)
+
+
+def _application_data(home: str) -> str:
+    if sys.platform == "win32":
+        return os.environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming")
+    if sys.platform == "darwin":
+        return os.path.join(home, "Library", "Application Support")
+    return os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")

@@ -1,0 +1,111 @@
+"""Keep events in a checkout's store, adding only those that it lacks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from wakeline import store, telemetry
+from wakeline.events import TOKEN_COUNTS, Event, known
+from wakeline.harnesses.logs import LAST_RECORD, Detail, Log
+from wakeline.harnesses.trace import NAME as TRACE
+from wakeline.history.identity import IMPORT_ID, identified
+from wakeline.history.streams import amended
+from wakeline.history.survey import read_alone
+from wakeline.jsonl import Problems
+from wakeline.masking import Masker
+
+COLUMNS = ("session", "harness", "added", "status")
+
+# What a later state of a log may correct in an event.
+_FACTS = ("partial", "purpose", "outcome", "exit_code", "call_id", "agent_id")
+# A hook waits for the trace while this many events are written.
+_BATCH = 256
+
+
+class Kept(NamedTuple):
+    session: str
+    harness: str
+    added: int
+    status: str
+
+
+class Keeper:
+    """Made before the sandbox is entered. Raises OSError."""
+
+    def __init__(self, root: str, *, dry_run: bool) -> None:
+        self.root = root
+        self.dry_run = dry_run
+        self.masker = Masker(telemetry.load(root))
+        self.writes = [] if dry_run else [store.prepare(root)]
+
+    def keep(self, events: Iterable[Event], sessions: Collection[str]) -> list[Kept]:
+        """Store what is new of these sessions. The events are `identified`, and can start over."""
+        ends: dict[str, str] = {}
+        for event in events:
+            if event.name == LAST_RECORD and event.ts:
+                ends[event.session] = max(event.ts, ends.get(event.session, ""))
+        imports: dict[tuple[str, str], _Import] = {}
+        for event in events:
+            if event.session in sessions and event.name != LAST_RECORD:
+                if (origin := (event.session, event.source)) not in imports:
+                    imports[origin] = _Import(self, event, ends.get(event.session))
+                imports[origin].offer(event)
+        return [each.finish() for each in imports.values()]
+
+
+class _Import:
+    """One source's events on their way to one trace."""
+
+    def __init__(self, keeper: Keeper, first: Event, last_record: str | None) -> None:
+        self._keeper = keeper
+        self._session, self._source = first.session, first.source
+        self._last_record = last_record
+        self._stored = _stored_facts(store.trace_path(keeper.root, first.session), first)
+        self._is_first = not self._stored
+        self._declarations: list[Event] = []
+        self._pending: list[Event] = []
+        self._added = 0
+
+    def offer(self, event: Event) -> None:
+        if event.name == "trace.source":
+            declaration = amended(event, known(last_record=self._last_record))
+            self._declarations += self._keeper.masker.events([declaration])
+        elif self._stored.get(name := str(event.attrs[IMPORT_ID])) != _facts(event):
+            for masked in self._keeper.masker.events([event]):
+                masked.attrs[IMPORT_ID] = name  # A user's pattern may have taken it for a secret.
+                self._pending.append(masked)
+            if len(self._pending) >= _BATCH:
+                self._write()
+
+    def finish(self) -> Kept:
+        if self._pending or self._is_first:
+            self._write()
+        status = "unchanged" if not self._added else "imported" if self._is_first else "updated"
+        if self._added and self._keeper.dry_run:
+            status = "would-import" if self._is_first else "would-update"
+        return Kept(self._session, self._source, self._added, status)
+
+    def _write(self) -> None:
+        """Each run declares its source anew, which tells readers to look for revised events."""
+        events = self._declarations + self._pending
+        self._declarations, self._pending = [], []
+        self._added += len(events)
+        if events and not self._keeper.dry_run:
+            with store.open_trace(self._keeper.root, self._session) as trace:
+                trace.write(event.record() for event in events)
+
+
+def _stored_facts(path: str, like: Event) -> dict[str, int]:
+    """What an earlier import left. A line that it could not finish is as if never written."""
+    if not os.path.exists(path):
+        return {}
+    events = read_alone(Log(TRACE, (path,)), Detail.EVERYTHING, Problems())
+    alike = (event for event in events if (event.source, event.via) == (like.source, like.via))
+    return {str(event.attrs.get(IMPORT_ID)): _facts(event) for event in identified(alike)}
+
+
+def _facts(event: Event) -> int:
+    counts = TOKEN_COUNTS if event.name in ("model.request", "usage.total") else ()
+    return hash(repr([event.attrs.get(key) for key in (*_FACTS, *counts)]))
