@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from wakeline import harnesses
+from wakeline.harnesses.logs import formats
 
 TIMEOUT_S = 5
 
@@ -124,9 +125,10 @@ class Wiring(ABC):
         return os.path.normpath(os.path.join(self.root, path))
 
 
-def home(variable: str, folder: str) -> str:
-    """A harness's home: what the variable names, or else this folder in the user's."""
-    return os.environ.get(variable) or os.path.join(os.path.expanduser("~"), folder)
+def home(name: str) -> str:
+    """A harness's home, which has its settings beside its logs."""
+    own = (each for each in formats().values() if each.harness == name)
+    return next(folder for each in own for folder in each.homes(None))
 
 
 def first_set(lookup: Lookup, paths: Sequence[str], *keys: str) -> tuple[str, Any]:

@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from wakeline import checkout, config, sandbox, store, telemetry, times
 from wakeline.errors import Failure, describe
+from wakeline.scoring import catalogue
 from wakeline.scoring.scorer import Scoring
+from wakeline.scoring.trajectory.custom import Custom
 from wakeline.setup.evidence import Evidence
 from wakeline.setup.findings import FAIL, OK, WARN, Finding, counted
 from wakeline.setup.harness_checks import HarnessChecks
@@ -36,15 +38,15 @@ class Doctor:
         yield self._store()
         yield self._lost_events()
         try:
-            scoring = Scoring.from_settings(config.load_checkout(self._root), self._root)
+            rules = _rules_in_force(config.load_checkout(self._root))
             clearing_calls = self._project.clearing_calls()
         except Failure as error:
             yield Finding("settings", FAIL, f"{error}; mend it, or score will not run")
-            scoring, clearing_calls = Scoring.from_settings(config.Table({}), self._root), []
+            rules, clearing_calls = list(catalogue.RULES), []
         self._evidence.gather()
         for wiring in self._wirings:
             checks = HarnessChecks(self._project, wiring, self._evidence)
-            yield from checks.findings(scoring, clearing_calls)
+            yield from checks.findings(rules, clearing_calls)
         yield from self._unread()
 
     def _checkout(self) -> Finding:
@@ -102,6 +104,12 @@ class Doctor:
                 yield Finding("unread", WARN, f"{path}: {problem}; the rows above ignore it")
         for path, problem in sorted(self._evidence.problems.items())[:_MOST_UNREAD_NAMED]:
             yield Finding("unread", WARN, f"{path}: {problem}; sessions --strict names all such")
+
+
+def _rules_in_force(settings: config.Table) -> list[catalogue.Terms]:
+    Scoring.from_settings(settings, None)  # It finds each mistake that would stop score.
+    own = [Custom.read(table).terms for table in settings.tables("rule")]
+    return [terms for terms in (*catalogue.load(settings).values(), *own) if terms.level != "off"]
 
 
 def _sandbox(confinement: str) -> Finding:

@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterator, Sequence
 
 from wakeline import times
-from wakeline.events import Event
 from wakeline.harnesses import hooks
 from wakeline.harnesses.logs import formats
 from wakeline.harnesses.wiring import Wiring, texts
-from wakeline.scoring.scorer import Scoring
+from wakeline.history.coverage import Coverage
+from wakeline.scoring.catalogue import Terms
 from wakeline.setup import guards
 from wakeline.setup.editor import value_at
 from wakeline.setup.evidence import Evidence
@@ -34,7 +34,7 @@ class HarnessChecks:
         self._program = project.wired_program(wiring)
         self._setup = f"run trace-setup --harness {wiring.name}"
 
-    def findings(self, scoring: Scoring, calls: Sequence[str]) -> Iterator[Finding]:
+    def findings(self, rules: Sequence[Terms], calls: Sequence[str]) -> Iterator[Finding]:
         name = self._wiring.name
         if not (self._program or self._logged or self._last_event or self._wiring.is_found()):
             yield Finding(name, SKIPPED, "not found on this machine")
@@ -44,7 +44,7 @@ class HarnessChecks:
             "hooks": self._hooks(calls),
             "trust": self._trust() if self._program else None,
             "last-event": self._last() if self._program or self._last_event else None,
-            "rules": self._rules(scoring),
+            "rules": self._rules(rules),
             "retention": self._retention(),
         }
         for check, verdict in verdicts.items():
@@ -97,23 +97,20 @@ class HarnessChecks:
             return WARN, f"none, though a session has run since set-up; {remedy}"
         return OK, "none yet"
 
-    def _rules(self, scoring: Scoring) -> Verdict | None:
+    def _rules(self, rules: Sequence[Terms]) -> Verdict | None:
         if not (self._logged or self._program):
             return None
-        name = self._wiring.name
-        declarations = list(self._logged[-1].declarations) if self._logged else []
+        coverage = Coverage()
+        for declaration in self._logged[-1].declarations if self._logged else ():
+            coverage.see(declaration)
         if self._program:
-            adapter = hooks.adapter(name)
-            attrs = {"completeness": adapter.COMPLETENESS, "outcomes": adapter.OUTCOMES}
-            declarations.append(Event(None, name, name, "hook", "trace.source", attrs))
-        scorer = scoring.begin(name)
-        for declaration in declarations:
-            scorer.see(declaration)
-        gaps = scorer.result().checks("skipped")
+            adapter = hooks.adapter(self._wiring.name)
+            coverage.declare(adapter.COMPLETENESS, adapter.OUTCOMES)
+        gaps = [f"{rule.name} ({reason})" for rule in rules if (reason := rule.missing(coverage))]
         if not gaps:
             return OK, "every rule can be scored"
         if not self._logged:
-            remedy = "the harness's log may add that, once there is one"
+            remedy = "that goes by the hooks alone, so look again after a session"
         else:
             remedy = "score skips these" if self._program else self._setup
         return WARN, f"cannot be scored: {', '.join(gaps)}; {remedy}"

@@ -28,10 +28,10 @@ class ClaudeCode(wiring.Wiring):
         return [ProjectFile(SHARED_SETTINGS, hooks, rules)]
 
     def signs_of_use(self) -> list[str]:
-        return [_home(), self.in_checkout(".claude")]
+        return [wiring.home(NAME), self.in_checkout(".claude")]
 
     def user_files(self) -> list[str]:
-        return [os.path.join(_home(), "settings.json")]
+        return [os.path.join(wiring.home(NAME), "settings.json")]
 
     def disabled(self, lookup: Lookup) -> str | None:
         path, value = wiring.first_set(lookup, self._settings(), "disableAllHooks")
@@ -47,10 +47,6 @@ class ClaudeCode(wiring.Wiring):
     def _settings(self) -> list[str]:
         """The file that wins comes first."""
         return [*map(self.in_checkout, (LOCAL_SETTINGS, SHARED_SETTINGS)), *self.user_files()]
-
-
-def _home() -> str:
-    return wiring.home("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def _hook(event: str, command: str) -> Hook:

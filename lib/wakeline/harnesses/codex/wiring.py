@@ -28,7 +28,7 @@ class Codex(wiring.Wiring):
         return [ProjectFile(_HOOK_FILE, [_hook(event, guard(NAME, event)) for event in WIRED])]
 
     def signs_of_use(self) -> list[str]:
-        return [_home(), self.in_checkout(".codex")]
+        return [wiring.home(NAME), self.in_checkout(".codex")]
 
     def user_files(self) -> list[str]:
         return [_user_settings()]
@@ -65,12 +65,8 @@ class Codex(wiring.Wiring):
                         yield f"{path}:{label}:{group_number}:{number}", _digest(label, handler)
 
 
-def _home() -> str:
-    return wiring.home("CODEX_HOME", ".codex")
-
-
 def _user_settings() -> str:
-    return os.path.join(_home(), "config.toml")
+    return os.path.join(wiring.home(NAME), "config.toml")
 
 
 def _hook(event: str, call: Guarded) -> Hook:

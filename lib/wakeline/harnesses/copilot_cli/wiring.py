@@ -31,10 +31,10 @@ class CopilotCli(wiring.Wiring):
         return [hook_file(guard)]
 
     def signs_of_use(self) -> list[str]:
-        return [_home()]
+        return [wiring.home(NAME)]
 
     def user_files(self) -> list[str]:
-        return [os.path.join(_home(), name) for name in ("settings.json", "config.json")]
+        return [os.path.join(wiring.home(NAME), name) for name in ("settings.json", "config.json")]
 
     def disabled(self, lookup: Lookup) -> str | None:
         files = [*map(self.in_checkout, _PROJECT_SETTINGS), *self.user_files()]
@@ -44,7 +44,9 @@ class CopilotCli(wiring.Wiring):
     def trust_step(self, lookup: Lookup) -> str | None:
         if any(os.environ.get(variable) == "true" for variable in _TRUSTING_VARIABLES):
             return None
-        trusted = wiring.texts(lookup(os.path.join(_home(), "config.json"), "trustedFolders"))
+        trusted = wiring.texts(
+            lookup(os.path.join(wiring.home(NAME), "config.json"), "trustedFolders")
+        )
         if any(paths.is_inside(self.root, os.path.realpath(folder)) for folder in trusted):
             return None
         return "start copilot here and trust the folder for good, or pass --trust-folder with -p"
@@ -58,10 +60,6 @@ def hook_file(guard: Guard) -> ProjectFile:
 def _hook(event: str, call: Guarded) -> Hook:
     commands = {"bash": call.sh, "powershell": call.powershell}
     return Hook(("hooks", event), {"type": "command", **commands, "timeoutSec": wiring.TIMEOUT_S})
-
-
-def _home() -> str:
-    return wiring.home("COPILOT_HOME", ".copilot")
 
 
 WIRING = CopilotCli

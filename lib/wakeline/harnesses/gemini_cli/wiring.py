@@ -30,7 +30,7 @@ class GeminiCli(wiring.Wiring):
         return [ProjectFile(_PROJECT_SETTINGS, hooks)]
 
     def signs_of_use(self) -> list[str]:
-        return [_in_home(""), self.in_checkout(".gemini")]
+        return [wiring.home(NAME), self.in_checkout(".gemini")]
 
     def user_files(self) -> list[str]:
         return [_in_home("settings.json"), _trust_file()]
@@ -74,7 +74,7 @@ class GeminiCli(wiring.Wiring):
 
 
 def _in_home(name: str) -> str:
-    return os.path.join(wiring.home("GEMINI_CLI_HOME", ""), ".gemini", name)
+    return os.path.join(wiring.home(NAME), name)
 
 
 def _trust_file() -> str:

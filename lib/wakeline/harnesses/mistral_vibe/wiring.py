@@ -27,10 +27,10 @@ class MistralVibe(wiring.Wiring):
         return [ProjectFile(".vibe/hooks.toml", hooks), _NO_TELEMETRY]
 
     def signs_of_use(self) -> list[str]:
-        return [_home(), self.in_checkout(".vibe")]
+        return [wiring.home(NAME), self.in_checkout(".vibe")]
 
     def user_files(self) -> list[str]:
-        return [os.path.join(_home(), "trusted_folders.toml")]
+        return [os.path.join(wiring.home(NAME), "trusted_folders.toml")]
 
     def trust_step(self, lookup: Lookup) -> str | None:
         (path,) = self.user_files()
@@ -43,10 +43,6 @@ class MistralVibe(wiring.Wiring):
         _, nearest_is_trusted = max(decisions, default=(0, False))
         step = "start vibe here and trust the folder, or pass --trust with -p"
         return None if nearest_is_trusted else step
-
-
-def _home() -> str:
-    return wiring.home("VIBE_HOME", ".vibe")
 
 
 def _hook(event: str, command: str) -> Hook:

@@ -1,0 +1,46 @@
+"""trace-doctor(1)."""
+
+from __future__ import annotations
+
+from wakeline import checkout, output, sandbox
+from wakeline.commands.command import Arguments, Command
+from wakeline.errors import NoCheckout
+from wakeline.setup.doctor import Doctor
+from wakeline.setup.findings import FAIL, Finding
+
+USAGE = f"""Say whether this checkout is being recorded and, where it is not, why.
+
+Usage: trace-doctor [options] [--harness NAME]...
+
+Options:
+  -C DIR              Look for the checkout from DIR upward.
+  --harness NAME      Of the harnesses, only this one; may be repeated.
+{output.OPTIONS}"""
+
+
+class TraceDoctor(Command):
+    name = "trace-doctor"
+    usage = USAGE
+
+    def __init__(self, arguments: Arguments) -> None:
+        self.printer = output.Printer(arguments)
+        try:
+            root = checkout.find_root(arguments["-C"] or ".")
+        except NoCheckout as error:
+            remedy = "run this in a checkout, or name one with -C"
+            self.printer.rows(Finding._fields, [("checkout", FAIL, f"{error}; {remedy}")])
+            raise
+        self.doctor = Doctor(root, arguments["--harness"])
+
+    def needs(self) -> sandbox.Needs:
+        return sandbox.Needs(read=self.doctor.readable)
+
+    def run(self) -> int:
+        # Entering once more takes nothing further away, and says what enforces it.
+        findings = list(self.doctor.findings(sandbox.enter(self.needs())))
+        self.status = int(any(finding.status == FAIL for finding in findings))
+        self.printer.rows(Finding._fields, findings)
+        return self.status
+
+
+main = TraceDoctor.main
