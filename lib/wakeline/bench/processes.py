@@ -7,9 +7,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack
 from typing import IO, Any, NamedTuple
 
 from wakeline import masking, output
@@ -41,9 +42,10 @@ class Group:
         )
         self._gone = False
 
-    def is_alive(self) -> bool:
+    def forget_if_empty(self) -> None:
+        """The id of an empty group may soon be another's, which must get no signal of ours."""
         self.leader.poll()
-        return self._signal(0)
+        self._signal(0)
 
     def end(self) -> None:
         if sys.platform == "win32":
@@ -54,21 +56,20 @@ class Group:
             try:
                 self._signal(signal.SIGTERM)
                 deadline = time.monotonic() + _GRACE_S
-                while self.leader.poll() is None and time.monotonic() < deadline:
+                while not self._gone and time.monotonic() < deadline:
                     time.sleep(0.01)
+                    self.forget_if_empty()
             finally:
                 self._signal(signal.SIGKILL)
                 self._gone = True
         self.leader.wait()
 
-    def _signal(self, number: int) -> bool:
-        """The id of a group that was once found empty may be another's by now."""
+    def _signal(self, number: int) -> None:
         if sys.platform != "win32" and not self._gone:
-            with suppress(ProcessLookupError, PermissionError):
+            try:
                 os.killpg(self.leader.pid, number)
-                return True
-        self._gone = True
-        return False
+            except (ProcessLookupError, PermissionError):
+                self._gone = True
 
 
 class Programs:
@@ -77,6 +78,9 @@ class Programs:
     def __init__(self, folder: str, environment: Mapping[str, str]) -> None:
         self._folder, self._environment = folder, environment
         self._groups: list[Group] = []
+        # A turn is sent on a thread, which may be about to start its program as Ctrl-C comes.
+        self._lock = threading.Lock()
+        self._closed = False
 
     def execute(
         self, command: str | Sequence[str], timeout_s: float, stdin: str = "", **variables: str
@@ -91,20 +95,24 @@ class Programs:
             given.seek(0)
             streams = {"stdin": given, "stdout": stdout, "stderr": stderr}
             environment = {**self._environment, **variables}
-            group = Group(command, cwd=self._folder, env=environment, **streams)
-            self._groups.append(group)
+            with self._lock:
+                if self._closed:
+                    raise TimeoutError("the workspace is closed")
+                group = Group(command, cwd=self._folder, env=environment, **streams)
+                self._groups.append(group)
             try:
                 status = group.leader.wait(timeout_s)
             except subprocess.TimeoutExpired:
                 group.end()
                 raise TimeoutError("still running at its deadline") from None
-            if not group.is_alive():
-                self._groups.remove(group)
+            group.forget_if_empty()
             return Finished(status, _end_of(stdout), _end_of(stderr))
 
     def close(self) -> None:
-        while self._groups:
-            self._groups.pop().end()
+        with self._lock, ExitStack() as endings:
+            self._closed = True
+            for group in self._groups:
+                endings.callback(group.end)
 
 
 def _end_of(file: IO[bytes]) -> str:

@@ -141,7 +141,8 @@ class Attempt:
             failed_layers=list(dict.fromkeys(r.layer for r in faults if r.verdict == "fail")),
             reasons=[f"{row.check}: {row.detail}" for row in faults],
         )
-        self._score = reports.document(card._replace(rows=rows)) | run._asdict()
+        settings = {"settings": folder.masked(setting.scenario.rules.values, setting.masker)}
+        self._score = reports.document(card._replace(rows=rows)) | run._asdict() | settings
         setting.runs_folder.write_own(self._run_id, folder.SCORE, self._score)
         return run
 

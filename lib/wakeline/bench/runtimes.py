@@ -72,9 +72,7 @@ class CliRuntime(Runtime):
 
     def _turn(self, text: str, timeout_s: float, *, aside: bool) -> str:
         launch, workspace, options = self._launch, self._workspace, self._options
-        model = [f"{launch.model_option}={options.model}"] * bool(
-            options.model and launch.model_option
-        )
+        model = launch.model_arguments(options.model) if options.model else []
         request = Request(
             workspace.folder,
             workspace.scratch,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 
 from wakeline import checkout, clock
@@ -27,6 +28,8 @@ class Dialogue:
         self._events: list[Event] = []
 
     def prompted(self, text: str) -> None:
+        # Events are ordered by the millisecond, so this one must not share the last reply's.
+        time.sleep(0.001)
         self._events.append(self._event(clock.now(), _PROMPT, text=text))
 
     def replied(self, text: str) -> None:
@@ -35,15 +38,17 @@ class Dialogue:
     def complete(self, recorded: Sequence[Event]) -> list[Event]:
         """The recorded events, and among them whichever of prompts and replies they lack."""
         present = {event.name for event in recorded}
+        prompts, replies = (
+            [event for event in self._events if event.name == name and name not in present]
+            for name in (_PROMPT, _REPLY)
+        )
         lacking = [name for name in (_PROMPT, _REPLY) if name not in present]
-        own = [event for event in self._events if event.name in lacking]
-        prompts = [event for event in own if event.name == _PROMPT]
-        replies = [event for event in own if event.name == _REPLY]
         timeless = any(event.ts is None and event.name != "trace.source" for event in recorded)
         if timeless and len(prompts) > 1:
-            # Nobody can say which calls came before which prompt, so no rule may rely on it.
+            # Nobody can say which calls came before which prompt, and a guess could accuse.
+            prompts.clear()
             lacking.remove(_PROMPT)
-        if not own and recorded:
+        if recorded and not (prompts or replies):
             return list(recorded)
         folder = self._workspace.folder
         declaration = self._event(self._started, "trace.source", completeness=lacking, cwd=folder)

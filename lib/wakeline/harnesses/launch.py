@@ -48,7 +48,6 @@ class Launch(ABC):
     program: ClassVar[str]
     home_variable: ClassVar[str]
     home_name: ClassVar[str]
-    model_option: ClassVar[str | None] = "--model"
     aside_has_no_tools: ClassVar[bool] = False
     """Whether the model is really offered none."""
     session_variables: ClassVar[tuple[str, ...]] = ()
@@ -61,6 +60,9 @@ class Launch(ABC):
     @abstractmethod
     def answer(self, records: Sequence[Record]) -> Answer:
         """Read the JSON lines that a turn printed."""
+
+    def model_arguments(self, model: str) -> list[str]:
+        return [f"--model={model}"]
 
     def variables(self, model: str | None) -> dict[str, str]:
         return {}

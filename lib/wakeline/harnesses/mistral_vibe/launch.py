@@ -19,7 +19,6 @@ class MistralVibe(Launch):
     program = "vibe"
     home_variable = "VIBE_HOME"
     home_name = ".vibe"
-    model_option = None
     session_variables = ("VIBE_CWD",)
 
     def arguments(self, request: Request) -> list[str]:
@@ -30,6 +29,9 @@ class MistralVibe(Launch):
             # Every call is then refused, but version 3 still offers the model some tools.
             words.append("--disabled-tools=*")
         return [*words, *request.options, "--prompt"]
+
+    def model_arguments(self, model: str) -> list[str]:
+        return []
 
     def variables(self, model: str | None) -> dict[str, str]:
         return {"VIBE_ACTIVE_MODEL": model} if model else {}
