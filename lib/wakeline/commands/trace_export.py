@@ -1,0 +1,115 @@
+"""trace-export(1)."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+
+from wakeline import config, jsonl, telemetry
+from wakeline.commands import selection
+from wakeline.commands.command import Arguments, Command
+from wakeline.errors import Failure, UsageError
+from wakeline.export import atif
+from wakeline.export.destination import Destination
+from wakeline.export.otlp import as_json
+from wakeline.export.otlp.spans import Trace
+from wakeline.export.outline import Outline
+from wakeline.export.summary import Summarising, Summary
+from wakeline.history.survey import Session
+from wakeline.masking import Masker
+from wakeline.sandbox import Needs
+from wakeline.scoring.scorer import Scoring
+
+USAGE = f"""Export the last session, another, or those in logs and traces, with secrets masked.
+
+Usage: trace-export [options] [--root DIR]... [--] [FILE...]
+
+Options:
+  --format FORMAT     html, atif or otlp. [default: html]
+  -o PATH             Write to this file, not to stdout.
+  --all               Every chosen session, not only the last; in html, an overview.
+  --protobuf          With otlp: the binary encoding, not JSON.
+{selection.OPTIONS}"""
+
+
+class TraceExport(Command):
+    name = "trace-export"
+    usage = USAGE
+
+    def __init__(self, arguments: Arguments) -> None:
+        formats = {"html": self._html, "atif": self._atif, "otlp": self._otlp}
+        chosen, self.path = arguments["--format"], arguments["-o"]
+        if chosen not in formats:
+            raise UsageError(f"--format {chosen}: expected one of {', '.join(formats)}")
+        if arguments["--protobuf"] and chosen != "otlp":
+            raise UsageError("--protobuf needs --format otlp")
+        self.export, self.every = formats[chosen], arguments["--all"]
+        self.encode_otlp = _protobuf_encoder() if arguments["--protobuf"] else as_json.encode
+
+        self.selection = selection.Selection(arguments)
+        checkout, bound = self.selection.checkout, self.selection.scope.checkout
+        settings = telemetry.load(checkout)
+        self.masker = Masker(settings)
+        scoring = Scoring.from_settings(config.load_checkout(checkout), bound)
+        self.summarising = Summarising(scoring, bound, settings)
+        self.destination = Destination(self.path)
+        if arguments["--protobuf"] and self.destination.is_terminal():
+            raise UsageError("--protobuf is not for a terminal: give -o PATH, or use a pipe")
+
+    def needs(self) -> Needs:
+        return self.selection.needs
+
+    def run(self) -> int:
+        self.destination.write(self.export())
+        return self.selection.report()
+
+    def _html(self) -> Iterator[bytes]:
+        from wakeline.export.html import overview, report
+
+        sessions = self._sessions()
+        if self.every or len(sessions) > 1:
+            yield from overview.page(self.selection.archive.analyse(sessions, self.summarising))
+        else:
+            yield from report.page(sessions[0], *self._judged(sessions[0]))
+
+    def _atif(self) -> Iterator[bytes]:
+        for session in self._sessions():
+            outline = Outline(self.masker.events(self.selection.archive.events([session])))
+            yield jsonl.encode(atif.trajectory(session, outline)).encode() + b"\n"
+
+    def _otlp(self) -> Iterator[bytes]:
+        def traces() -> Iterator[Trace]:
+            for session in self._sessions():
+                outline, summary = self._judged(session)
+                yield Trace(session, outline, summary.card)
+
+        return self.encode_otlp(traces())
+
+    def _sessions(self) -> list[Session]:
+        sessions = self.selection.last_or_all(self.selection.usage(), every=self.every)
+        if self.path and os.path.isfile(self.path):
+            logs = (log for session in sessions for log in self.selection.archive.logs_of(session))
+            read = {*self.selection.files, *(path for log in logs for path in log.files)}
+            if os.path.realpath(self.path) in map(os.path.realpath, read):
+                raise Failure(f"{self.path}: is an input of this export, and is left as it is")
+        return sessions
+
+    def _judged(self, session: Session) -> tuple[Outline, Summary]:
+        """Both from one reading, since a log may grow between two."""
+        tally = self.summarising.begin(session.id)
+        events = map(tally.passing, self.selection.archive.events([session]))
+        return Outline(self.masker.events(events)), tally.result()
+
+
+def _protobuf_encoder() -> Callable[[Iterable[Trace]], Iterator[bytes]]:
+    try:
+        from wakeline.export.otlp.as_protobuf import encode
+    except ImportError:
+        raise Failure(
+            "--protobuf needs the package opentelemetry-proto: install Wakeline with its extra "
+            "[otlp], or run: pipx inject wakeline opentelemetry-proto"
+        ) from None
+    return encode
+
+
+main = TraceExport.main

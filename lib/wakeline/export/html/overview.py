@@ -1,0 +1,150 @@
+"""The page about many sessions: trends, and a table that sorts."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
+from statistics import median
+from typing import NamedTuple
+
+from wakeline.export.html import charts, rendering
+from wakeline.export.html.report import seconds_of
+from wakeline.export.summary import Summary
+from wakeline.history.choice import short_ids
+from wakeline.history.survey import Session
+from wakeline.measure.tokens import add_up
+
+_MOST_PERIODS = 60
+
+
+class Line(NamedTuple):
+    """A row of the table. Its tokens include those of sub-agents and side requests."""
+
+    session: Session
+    short_id: str
+    summary: Summary
+    seconds: float | None
+    requests: int | None
+    peak: int | None
+    output: int | None
+
+
+class Bar(NamedTuple):
+    period: date
+    x: float
+    value: float
+    marked: int
+    """The part of the value that is drawn as a failure."""
+
+
+class Trend(NamedTuple):
+    title: str
+    unit: str
+    top: int
+    bars: list[Bar]
+
+
+class Calendar(NamedTuple):
+    name: str
+    start_of: Callable[[date], date]
+    days: float
+
+
+_CALENDARS = (
+    Calendar("day", lambda day: day, 1),
+    Calendar("week", lambda day: day - timedelta(days=day.weekday()), 7),
+    Calendar("month", lambda day: day.replace(day=1), 30.436875),
+    Calendar("year", lambda day: day.replace(month=1, day=1), 365.2425),
+)
+
+
+def page(sessions: Sequence[Session]) -> Iterator[bytes]:
+    lines = list(map(_line, sessions, short_ids([session.id for session in sessions])))
+    cards = [line.summary.card for line in lines]
+    findings = Counter(
+        (row.check, row.verdict)
+        for card in cards
+        for row in card.rows
+        if row.verdict in ("fail", "warn", "red")
+    )
+    return rendering.render(
+        "overview",
+        lines=sorted(lines, key=lambda line: line.session.start or "", reverse=True),
+        harnesses=Counter(session.harness for session in sessions).most_common(),
+        failed=sum(card.verdict == "fail" for card in cards),
+        findings=findings.most_common(),
+        requests=add_up([line.requests for line in lines]),
+        output=add_up([line.output for line in lines]),
+        calls=add_up([line.summary.calls for line in lines]),
+        errors=add_up([line.summary.errors for line in lines]),
+        refused=add_up([line.summary.refused for line in lines]),
+        trends=Trends(lines) if any(session.start for session in sessions) else None,
+    )
+
+
+class Trends:
+    """Figures by the period in which sessions started, in the finest calendar that fits."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        dated = [
+            (date.fromisoformat(ts[:10]), line) for line in lines if (ts := line.session.start)
+        ]
+        self.first, self.last = min(day for day, _ in dated), max(day for day, _ in dated)
+        days = (self.last - self.first).days
+        fitting = (each for each in _CALENDARS if days / each.days <= _MOST_PERIODS)
+        self.calendar = next(fitting, _CALENDARS[-1])
+        self._periods: defaultdict[date, list[Line]] = defaultdict(list)
+        for day, line in dated:
+            self._periods[self.calendar.start_of(day)].append(line)
+        self.slot = 100 / (self._place(max(self._periods)) + 1)
+        self.charts = [
+            self._trend("Sessions", "", len, _failed),
+            self._trend("Output tokens", "", lambda group: add_up([each.output for each in group])),
+            self._trend("Calls that ended in an error", "%", _error_percent),
+            self._trend("Median peak context", "", _median_peak),
+        ]
+
+    def _place(self, period: date) -> int:
+        return round((period - self.calendar.start_of(self.first)).days / self.calendar.days)
+
+    def _trend(
+        self,
+        title: str,
+        unit: str,
+        measure: Callable[[list[Line]], float | None],
+        mark: Callable[[list[Line]], int] = lambda _: 0,
+    ) -> Trend:
+        bars = [
+            Bar(period, round(self._place(period) * self.slot, 2), value, mark(group))
+            for period, group in sorted(self._periods.items())
+            if (value := measure(group)) is not None
+        ]
+        return Trend(title, unit, charts.round_up(max((b.value for b in bars), default=0)), bars)
+
+
+def _line(session: Session, short_id: str) -> Line:
+    summary: Summary = session.result
+    requests = peak = output = None
+    if figures := summary.figures:
+        peak = figures.peak
+        if figures.reqs is not None:
+            requests = add_up([figures.reqs, figures.sub_reqs])
+        if figures.out is not None:
+            output = add_up([figures.out, figures.sub_out, figures.aux_out])
+    return Line(session, short_id, summary, seconds_of(session), requests, peak, output)
+
+
+def _failed(lines: list[Line]) -> int:
+    return sum(line.summary.card.verdict == "fail" for line in lines)
+
+
+def _error_percent(lines: list[Line]) -> float | None:
+    telling = [line.summary for line in lines if line.summary.errors is not None]
+    calls = sum(summary.calls or 0 for summary in telling)
+    return 100 * sum(summary.errors or 0 for summary in telling) / calls if calls else None
+
+
+def _median_peak(lines: list[Line]) -> float | None:
+    peaks = [line.peak for line in lines if line.peak]
+    return median(peaks) if peaks else None

@@ -1,0 +1,57 @@
+"""Fill in a template so that log text stays text, with a content security policy behind that."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator
+from importlib import resources
+
+import jinja2
+from markupsafe import Markup
+
+from wakeline import __version__
+from wakeline.export.html import wording
+
+_COLOURS = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
+# Characters that show as nothing, or reorder their neighbours.
+_DECEPTIVE = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def render(page: str, **values: object) -> Iterator[bytes]:
+    """The page of this name: its template, with its own style and script after the common ones."""
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_asset),
+        autoescape=True,
+        finalize=_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(wording.FILTERS)
+    style = _asset("page.css") + _asset(f"{page}.css")
+    script = _asset("page.js") + _asset(f"{page}.js")
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    trusted = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+    template = environment.get_template(f"{page}.html")
+    return (piece.encode() for piece in template.generate(values, version=__version__, **trusted))
+
+
+def _asset(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _visible(value: object) -> object:
+    if type(value) is not str or value.isprintable():
+        return value
+    return _DECEPTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", _COLOURS.sub("", value))

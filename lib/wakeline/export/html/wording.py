@@ -1,0 +1,71 @@
+"""Figures and texts as a reader wants them: the filters of the templates."""
+
+from __future__ import annotations
+
+import json
+
+from wakeline import output
+
+UNKNOWN = "\N{EN DASH}"
+_SHOWN_CHARACTERS, _SHOWN_LINES = 700, 8
+
+
+def exact(figure: float | None) -> str:
+    if figure is None:
+        return UNKNOWN
+    return f"{figure:,}" if isinstance(figure, int) else f"{figure:,.2f}".rstrip("0").rstrip(".")
+
+
+def rounded(figure: float | None) -> str:
+    """Three digits at most, as in 980, 12.3k and 1.25M."""
+    if figure is None:
+        return UNKNOWN
+    for unit in ("", "k", "M", "B"):
+        if figure < 999.5:
+            return f"{figure:.3g}{unit}"
+        figure /= 1000
+    return f"{figure:,.0f}T"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None or seconds < 0:
+        return UNKNOWN
+    if seconds < 59.5:
+        return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours >= 48:
+        return f"{hours // 24} d {hours % 24} h"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min {rest} s"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def minute(ts: str | None) -> str:
+    return f"{ts[:10]} {ts[11:16]}" if ts else UNKNOWN
+
+
+def clock(ts: str | None) -> str:
+    return ts[11:19] if ts else ""
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def folded(text: str) -> tuple[str, str]:
+    """The part of a text that is shown at once, and the rest. A short rest is not worth a fold."""
+    text = text.strip()
+    head = "\n".join(text[:_SHOWN_CHARACTERS].split("\n")[:_SHOWN_LINES])
+    if len(head) == _SHOWN_CHARACTERS:
+        head = head[: max(head.rfind("\n"), head.rfind(" "), _SHOWN_CHARACTERS // 2)]
+    rest = text[len(head) :].strip()
+    return (head.rstrip(), rest) if len(rest) > 200 or rest.count("\n") > 3 else (text, "")
+
+
+FILTERS = {
+    each.__name__: each
+    for each in (exact, rounded, duration, counted, minute, clock, as_text, folded, output.excerpt)
+}

@@ -1,0 +1,1 @@
+"""Sessions as OpenTelemetry spans, after the conventions for generative AI."""

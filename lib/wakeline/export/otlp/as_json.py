@@ -1,0 +1,57 @@
+"""OTLP's JSON encoding: ids in hex, enumerations as numbers, 64-bit integers as strings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from wakeline import __version__, jsonl
+from wakeline.events import known
+from wakeline.export.otlp.conventions import Attributes, Value
+from wakeline.export.otlp.spans import Span, Trace
+
+_STATUS_ERROR = 2
+
+
+def encode(traces: Iterable[Trace]) -> Iterator[bytes]:
+    """One export request, on one line, in pieces."""
+    # Nothing goes out before the first session is ready, so an early failure leaves no fragment.
+    lead = b'{"resourceSpans":['
+    for trace in traces:
+        scope = {"name": "wakeline", "version": __version__}
+        spans = [_span(trace, span) for span in trace.spans]
+        resource = {"attributes": _attributes(trace.resource)}
+        entry = {"resource": resource, "scopeSpans": [{"scope": scope, "spans": spans}]}
+        yield lead + jsonl.encode(entry).encode()
+        lead = b","
+    yield lead.removesuffix(b",") + b"]}\n"
+
+
+def _span(trace: Trace, span: Span) -> dict[str, object]:
+    events = [
+        {"timeUnixNano": str(time), "name": name, "attributes": _attributes(attributes)}
+        for name, time, attributes in span.events
+    ]
+    return known(
+        traceId=trace.id.hex(),
+        spanId=span.id.hex(),
+        parentSpanId=span.parent.hex() or None,
+        name=span.name,
+        kind=int(span.kind),
+        startTimeUnixNano=str(span.start),
+        endTimeUnixNano=str(span.end),
+        attributes=_attributes(span.attributes),
+        events=events or None,
+        status={"code": _STATUS_ERROR, "message": span.error} if span.error else None,
+    )
+
+
+def _attributes(attributes: Attributes) -> list[dict[str, object]]:
+    return [{"key": key, "value": _value(value)} for key, value in attributes.items()]
+
+
+def _value(value: Value) -> dict[str, object]:
+    if isinstance(value, str):
+        return {"stringValue": value}
+    if isinstance(value, bool):
+        return {"boolValue": value}
+    return {"intValue": str(value)} if isinstance(value, int) else {"doubleValue": value}

@@ -1,0 +1,37 @@
+"""Read a file that is one trajectory, or that has one on each line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from wakeline import jsonl
+from wakeline.events import Event
+from wakeline.harnesses.atif.fields import Object
+from wakeline.harnesses.atif.trajectory import Session
+from wakeline.jsonl import Lines, Problems
+
+_MAJOR_VERSION = "ATIF-v1"
+
+
+def read(path: str, problems: Problems) -> Iterator[Event]:
+    damaged = 0
+    for document in _documents(path, problems):
+        version = document.get("schema_version") or _MAJOR_VERSION
+        if str(version).partition(".")[0] != _MAJOR_VERSION:
+            problems.unread(path, f"a trajectory of {version!s:.40}; this reads {_MAJOR_VERSION}")
+            continue
+        session = Session(document)
+        damaged += session.damaged
+        yield from session.events
+    if damaged:
+        steps = f"skipped {damaged} damaged step{'s' if damaged > 1 else ''}"
+        problems[path] = "; ".join(filter(None, (problems.get(path), steps)))
+
+
+def _documents(path: str, problems: Problems) -> Iterator[Object]:
+    first_line = next(filter(bytes.strip, Lines(path, problems)), b"")
+    if jsonl.decode_object(first_line) is None:
+        document = jsonl.read_document(path, Problems())
+        if isinstance(document, dict):
+            return iter([document])
+    return Lines(path, problems).records()

@@ -1,0 +1,127 @@
+"""What a call was and how it ended. ATIF has a field for neither, so both are inferred."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from wakeline import harnesses
+from wakeline.harnesses import calls
+from wakeline.harnesses.atif.fields import Object, part
+from wakeline.harnesses.claude_code import tools as claude_code
+from wakeline.harnesses.codex import tools as codex
+from wakeline.harnesses.copilot_cli import tools as copilot_cli
+from wakeline.harnesses.gemini_cli import tools as gemini_cli
+from wakeline.harnesses.mistral_vibe import tools as mistral_vibe
+
+# The tools of agents that have no adapter of their own.
+_KINDS = {
+    **dict.fromkeys(("bash_command", "execute_bash", "execute_command", "run_command"), "shell"),
+    **dict.fromkeys(("run_terminal_cmd", "sandbox_shell", "swe_agent_action", "terminal"), "shell"),
+    **dict.fromkeys(("edit_file", "file_editor", "sandbox_file_editor", "text_editor"), "edit"),
+    **dict.fromkeys(("replace_in_file", "str_replace_based_edit_tool", "write_to_file"), "edit"),
+}
+_ERROR_FLAGS = ("is_error", "isError", "tool_result_is_error")
+_EXIT_KEYS = ("exit_code", "exitCode", "returncode", "return_code")
+_FAILED = {
+    **dict.fromkeys(("completed", "ok", "success", "succeeded"), False),
+    **dict.fromkeys(("error", "failed", "failure"), True),
+}
+# Only a status that frames the output counts, since the output itself may quote any.
+_OPENING_STATUS = re.compile(
+    r'(?:<returncode>|\{\s*"(?:returncode|exit_code)": ?|Exit code:? )(-?\d{1,10})\b'
+)
+_CLOSING_STATUS = re.compile(
+    r"^\[(?:Command finished|The command completed) with exit code (-?\d{1,10})\.?\]\s*\Z", re.M
+)
+_FENCED_COMMAND = re.compile(r"^```(?:bash|sh|mswea_bash_command)[ \t]*\r?\n", re.M)
+
+
+def call(name: str, arguments: object) -> Object:
+    tool = name.lower()
+    kind = _kinds().get(tool) or _kinds().get(tool.rpartition("__")[2], "other")
+    words = arguments.get("command") if isinstance(arguments, dict) else None
+    if kind == "edit" and words == "view":
+        kind = "read"
+    if isinstance(words, list):
+        command = codex.command_line([str(word) for word in words])
+    else:
+        command = calls.text_in(arguments, "command", "cmd", "keystrokes", "raw_action") or ""
+    patch = calls.text_in(arguments, "input", "patch", "patchText") or command
+    agent_type = calls.text_in(arguments, "subagent_type", "agent_type", "agent_name")
+    return calls.describe(
+        name,
+        kind,
+        arguments,
+        command=command.rstrip("\n"),
+        paths=calls.paths_in(arguments, "file_path", "filePath", "notebook_path", "path")
+        or calls.patch_paths(patch),
+        agent_type=agent_type and claude_code.agent_type(agent_type),
+        description=calls.text_in(arguments, "description"),
+    )
+
+
+def command_in(message: str) -> str | None:
+    """The command of an agent that acts by writing exactly one shell block in its message."""
+    _, *blocks = _FENCED_COMMAND.split(message)
+    return blocks[0].partition("\n```")[0].strip() if len(blocks) == 1 else None
+
+
+def add_result(attrs: Object, agent: str, text: str, extra: Object) -> None:
+    """Add how a call ended, if the result's `extra`, its text or the agent's habits tell."""
+    failed = _stated_failure(extra)
+    if attrs["kind"] == "shell" and (exit_code := _stated_exit(extra)) is not None:
+        calls.add_exit(attrs, exit_code, text)
+    elif agent == "claude-code":
+        _add_claude_code_result(attrs, text, extra, failed=bool(failed))
+    elif agent == "codex":
+        codex.add_result(attrs, text)
+    elif agent == "copilot-cli":
+        copilot_cli.add_result(attrs, text, failed=bool(failed))
+    elif agent == "gemini-cli":
+        gemini_cli.add_result(attrs, text, failed=bool(failed))
+    elif agent in ("vibe", "mistral-vibe") and (failed or text.startswith("<tool_error>")):
+        mistral_vibe.add_failure(attrs, text)
+    if "outcome" in attrs:
+        return
+    status = _OPENING_STATUS.match(text) or _CLOSING_STATUS.search(text[-200:])
+    if attrs["kind"] == "shell" and status:
+        calls.add_exit(attrs, int(status[1]))
+    elif failed is not None:
+        attrs["outcome"] = "error" if failed else "ok"
+
+
+def outcomes_told_by(agent: str) -> list[str]:
+    """A refusal is a text like any other, except in the words of a harness that is known."""
+    knows_refusals = agent in ("claude-code", "codex")
+    return ["ok", "error", "refused", "interrupted"] if knows_refusals else ["ok", "error"]
+
+
+def _add_claude_code_result(attrs: Object, text: str, extra: Object, *, failed: bool) -> None:
+    if failed:
+        # Harbor appends its own remarks to the text, and keeps the original beside it.
+        original = calls.text_in(part(extra, "tool_result_metadata", "raw_tool_result"), "content")
+        claude_code.add_failure(attrs, original or text)
+    else:
+        attrs["outcome"] = "ok"
+
+
+def _stated_failure(extra: Object) -> bool | None:
+    for key in _ERROR_FLAGS:
+        if isinstance(flag := extra.get(key), bool):
+            return flag
+    if isinstance(success := extra.get("success"), bool):
+        return not success
+    return _FAILED.get((calls.text_in(extra, "status", "execution_status") or "").lower())
+
+
+def _stated_exit(extra: Object) -> int | None:
+    stated = (holder.get(k) for holder in (extra, part(extra, "tool_metadata")) for k in _EXIT_KEYS)
+    return next((status for status in stated if type(status) is int), None)
+
+
+@cache
+def _kinds() -> dict[str, str]:
+    adapters = (harnesses.load(name, "tools") for name in harnesses.offering("tools"))
+    tables = (getattr(adapter, "KINDS", {}) for adapter in adapters)
+    return {tool.lower(): kind for table in tables for tool, kind in table.items()} | _KINDS

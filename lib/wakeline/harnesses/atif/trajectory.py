@@ -1,0 +1,184 @@
+"""Turn a trajectory, with those of its sub-agents, into the events of one session."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from wakeline.events import Event, known
+from wakeline.harnesses import calls, shapes
+from wakeline.harnesses.atif import NAME, steps, tools, usage
+from wakeline.harnesses.atif.fields import Draft, Object, identifier, objects, own_events, part
+
+_SOURCES = ("system", "user", "agent")
+_DEEPEST_AGENT = 100
+
+
+class Session:
+    """`events` are those of the document; `damaged` counts the steps that had to be left out."""
+
+    def __init__(self, document: Object) -> None:
+        self.damaged = 0
+        self._agents: set[str] = set()
+        self._counts: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+        # The agents whose requests do not state all that they used.
+        self._totalled: dict[str | None, None] = {}
+        self._has_copies = False
+
+        source = calls.text_in(part(document, "agent"), "name") or NAME
+        stated_id = identifier(document, "session_id") or identifier(document, "trajectory_id")
+        session = stated_id or _digest(document)
+        drafts = list(self._trajectory(document, None, 0))
+        if opening := own_events(document):
+            drafts = opening + _by_time(drafts)
+        else:
+            _complete_outcomes(drafts)
+            self._add_unaccounted(part(document, "final_metrics"))
+            drafts.insert(0, _declaration(document, source, drafts))
+        for agent in self._totalled:
+            drafts.append(Draft(None, "usage.total", known(agent_id=agent, **self._counts[agent])))
+        self.events = [
+            Event(ts, session, source, "log", name, attrs)
+            for ts, name, attrs in drafts
+            if shapes.conform(name, attrs)
+        ]
+        self.damaged += len(drafts) - len(self.events)
+
+    def _trajectory(self, document: Object, agent: str | None, depth: int) -> Iterator[Draft]:
+        listed = document.get("steps")
+        if not isinstance(listed, list) or depth > _DEEPEST_AGENT:
+            self.damaged += 1
+            return
+        unlaunched = dict(enumerate(objects(document.get("subagent_trajectories"))))
+        place_of = {identifier(each, "trajectory_id"): n for n, each in unlaunched.items()}
+        producer = steps.Producer.of(document)
+        # The parts of a run that was continued share a session, and each counts its steps from 1.
+        digest = _digest(document)
+
+        for number, step in enumerate(listed, 1):
+            if not isinstance(step, dict) or step.get("source") not in _SOURCES:
+                self.damaged += 1
+            elif step.get("is_copied_context") is True:
+                self._has_copies = True
+            else:
+                yield from self._step(step, producer, agent, f"{digest}-{number}")
+                for call, name in _launches(step):
+                    if (launched := unlaunched.pop(place_of.get(name, -1), None)) is not None:
+                        yield from self._subagent(launched, call, depth)
+        for launched in unlaunched.values():
+            yield from self._subagent(launched, None, depth)
+
+    def _step(
+        self, step: Object, producer: steps.Producer, agent: str | None, request: str
+    ) -> list[Draft]:
+        try:
+            counts = usage.counts(part(step, "metrics"))
+        except usage.BadCount:
+            self.damaged += 1
+            return []
+        if steps.is_stated(step):
+            return list(steps.stated(step))
+        drafts = list(steps.implied(step, producer, request))
+        if agent := agent or _side_chain(step):
+            # What a sub-agent is told comes from its parent, not from a person.
+            drafts = [draft for draft in drafts if draft.name != "prompt.submitted"]
+            for draft in drafts:
+                draft.attrs["agent_id"] = agent
+        self._counts[agent].update(counts)
+        if counts and sum(draft.name == "model.request" for draft in drafts) != 1:
+            self._totalled[agent] = None
+        return drafts
+
+    def _subagent(self, document: Object, call: str | None, depth: int) -> list[Draft]:
+        agent = identifier(document, "trajectory_id") or "agent"
+        if agent in self._agents:  # Ids are unique only among the children of one parent.
+            agent = f"{agent}-{len(self._agents)}"
+        self._agents.add(agent)
+        drafts = list(self._trajectory(document, agent, depth + 1))
+        if any(map(steps.is_stated, objects(document.get("steps")))):
+            return drafts
+        agent_type = calls.text_in(part(document, "agent"), "name")
+        attrs = known(agent_id=agent, agent_type=agent_type, call_id=call)
+        stamps = [draft.ts for draft in drafts if draft.ts]
+        start = Draft(min(stamps, default=None), "agent.start", attrs)
+        return [start, *drafts, Draft(max(stamps, default=None), "agent.end", dict(attrs))]
+
+    def _add_unaccounted(self, final_metrics: Object) -> None:
+        if self._has_copies:  # Its totals may hold those of the part that it continues.
+            return
+        stepwise: Counter[str] = Counter()
+        for counts in self._counts.values():
+            stepwise.update(counts)
+        try:
+            rest = usage.beyond(final_metrics, stepwise)
+        except usage.BadCount:
+            self.damaged += 1
+            return
+        if rest.get("input") or rest.get("output"):
+            self._counts[None].update(rest)
+            self._totalled[None] = None
+
+
+def _digest(document: Object) -> str:
+    listed = objects(document.get("steps"))
+    return calls.fingerprint(NAME, [document.get("trajectory_id"), listed[:3], listed[-1:]])
+
+
+def _launches(step: Object) -> Iterator[tuple[str | None, str]]:
+    """Each call that started a sub-agent, with the id of that agent's trajectory."""
+    for result in steps.results_of(step):
+        for reference in objects(result.get("subagent_trajectory_ref")):
+            if name := identifier(reference, "trajectory_id"):
+                yield identifier(result, "source_call_id"), name
+
+
+def _side_chain(step: Object) -> str | None:
+    """Before ATIF could embed sub-agents, their steps were marked among the parent's."""
+    extra = part(step, "extra")
+    if extra.get("is_sidechain") is True:
+        return identifier(extra, "agent_id") or "sidechain"
+    return None
+
+
+def _by_time(drafts: list[Draft]) -> list[Draft]:
+    """An event without a time follows the one before it, and a result its call, clocks or not."""
+    moments: list[str] = []
+    called: dict[str | None, str] = {}
+    moment = ""
+    for ts, name, attrs in drafts:
+        moment = ts or moment
+        if name == "tool.pre":
+            called[identifier(attrs, "call_id")] = moment
+        elif name == "tool.post":
+            moment = max(moment, called.pop(identifier(attrs, "call_id"), ""))
+        moments.append(moment)
+    return [drafts[place] for place in sorted(range(len(drafts)), key=moments.__getitem__)]
+
+
+def _complete_outcomes(drafts: list[Draft]) -> None:
+    """Where a producer marks nothing but failures, a result without a mark is a success."""
+    results = [draft.attrs for draft in drafts if draft.name == "tool.post"]
+    marks = {attrs["outcome"] for attrs in results if "outcome" in attrs}
+    if marks and "ok" not in marks:
+        for attrs in results:
+            attrs.setdefault("outcome", "ok")
+
+
+def _declaration(document: Object, source: str, drafts: list[Draft]) -> Draft:
+    reported = ["prompt.submitted", "assistant.message", "model.request"]
+    has_calls = any(draft.name == "tool.pre" for draft in drafts)
+    # Observations with no call to answer show that the agent acts in a way that is not read here.
+    if has_calls or not any(map(steps.results_of, objects(document.get("steps")))):
+        reported += "tool.pre", "tool.post"
+    results = [draft.attrs for draft in drafts if draft.name == "tool.post"]
+    seen = {attrs["outcome"] for attrs in results if "outcome" in attrs}
+    agent = part(document, "agent")
+    folders = part(agent, "extra").get("cwds")
+    only_folder = folders[0] if isinstance(folders, list) and len(folders) == 1 else None
+    attrs = known(
+        completeness=reported,
+        outcomes=sorted({*seen, *tools.outcomes_told_by(source)}) if seen or not results else [],
+        version=calls.text_in(agent, "version"),
+        cwd=calls.text_in(part(agent, "extra"), "cwd") or only_folder,
+    )
+    return Draft(next((draft.ts for draft in drafts if draft.ts), None), "trace.source", attrs)
