@@ -9,7 +9,7 @@ from wakeline import config
 from wakeline.events import Event
 from wakeline.harnesses.logs import Detail
 from wakeline.history.coverage import Coverage
-from wakeline.scoring import figures, signals, state
+from wakeline.scoring import figures, risk, signals, state
 from wakeline.scoring.following import Follower
 from wakeline.scoring.rows import Place, Row, Scorecard
 from wakeline.scoring.trajectory.rulebook import Rulebook
@@ -75,12 +75,14 @@ class Scorer:
         # A check judges what the session left, so it points to the session's end.
         end = (Place.of(last),) if last else ()
         unrun = "not run: a project's own checks run only with --checks"
+        size = self._size.rows()
         rows = [
             *self._files.rows(coverage, last.ts if last else None),
             *(Row("state", check.name, "skipped", None, unrun, end) for check in self._checks),
             *self._trajectory.rows(coverage),
             *self._signals.rows(coverage),
-            *self._size.rows(),
+            *size,
+            risk.row(size),
             self._repeats.row(coverage),
             *self._clock.rows(coverage),
         ]
