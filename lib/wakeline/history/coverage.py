@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from wakeline.events import OUTCOMES, Event
 
 _RESULTS = ("tool.post", "command.run")
+_CALLS = frozenset(("tool.pre", *_RESULTS))
 
 
 class Coverage:
@@ -17,6 +18,7 @@ class Coverage:
         self._outcomes: dict[str, set[str]] = {result: set() for result in _RESULTS}
         self._declaring: set[str] = set()
         self._limited: set[str] = set()
+        self._calls_reconstructed: set[bool] = set()
 
     def see(self, event: Event) -> None:
         attrs = event.attrs
@@ -24,6 +26,8 @@ class Coverage:
             if "completeness" in attrs:
                 self.declare(attrs["completeness"], attrs.get("outcomes"))
                 self._declaring.add(event.source)
+                if not _CALLS.isdisjoint(attrs["completeness"]):
+                    self._calls_reconstructed.add(bool(attrs.get("reconstructed")))
             elif "outcomes" in attrs:
                 for told in self._outcomes.values():
                     told.update(attrs["outcomes"])
@@ -46,6 +50,12 @@ class Coverage:
         """Whether results of these kinds show it. A wrapped call vouches for no other call."""
         kinds = [result for result in _RESULTS if result in of and self.reports(result)]
         return any(outcome in self._outcomes[result] for result in kinds or _RESULTS)
+
+    def missing_calls(self) -> str | None:
+        """Why the calls that are reported may be far from all; None if they are all."""
+        if self._calls_reconstructed != {True}:
+            return None
+        return "the trace was reconstructed, and shows only some calls"
 
     def missing(self, events: Iterable[str] = (), outcomes: Iterable[str] = ()) -> str | None:
         """Why something that needs these cannot be judged; None if it can."""

@@ -23,7 +23,8 @@ class Terms(NamedTuple):
     def missing(self, coverage: Coverage) -> str | None:
         """Why these sources leave the rule skipped; None if they are enough."""
         replaced = any(map(coverage.reports, self.stand_in))
-        return coverage.missing(self.events[1:] if replaced else self.events, self.outcomes)
+        missing = coverage.missing(self.events[1:] if replaced else self.events, self.outcomes)
+        return missing or coverage.missing_calls()
 
 
 RULES = (
