@@ -10,6 +10,8 @@ import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 import ujson
@@ -22,11 +24,13 @@ MAX_DAMAGED_LINES = 100_000
 UNPACKED_FLOOR, UNPACKED_RATIO = 256 << 20, 200
 COMPRESSED_SUFFIXES = (".gz", ".zst")
 
-_CHUNK = 1 << 20
+# Small enough to stay in the processor's cache from reading to decoding.
+_CHUNK = 1 << 18
 _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
 # What stands in for a line past the limit, so that it is counted as damaged like any other.
-_OVERLONG = b"overlong"
+_OVERLONG = b"overlong\n"
 _UNREAD = "not read: "
+_BLANK_LINES = re.compile(rb"\n\s*\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -65,9 +69,13 @@ class Lines:
         self._failure: BaseException | None = None
 
     def __iter__(self) -> Iterator[bytes]:
+        for block in self.blocks():
+            yield from io.BytesIO(block)
+
+    def blocks(self) -> Iterator[bytes]:
+        """Runs of whole lines, each with its newline, for a reader that would not copy them."""
         try:
-            with open_regular(self.path) as file:
-                yield from _split(file)
+            yield from _whole_lines(_chunks(self.path))
         except (OSError, Unreadable) as error:
             self._failure = error
             self._report()
@@ -149,11 +157,10 @@ def read_head(path: str, size: int) -> bytes:
 def read_bytes(path: str, limit: int = MAX_LINE) -> bytes:
     """A whole file as UTF-8, unpacked. Raises OSError or Unreadable."""
     content = bytearray()
-    with open_regular(path) as file:
-        for chunk in _as_utf8(_unpacked(file)):
-            content += chunk
-            if len(content) > limit:
-                raise Unreadable(f"larger than {limit >> 20} MiB")
+    for chunk in _chunks(path):
+        content += chunk
+        if len(content) > limit:
+            raise Unreadable(f"larger than {limit >> 20} MiB")
     return bytes(content)
 
 
@@ -208,47 +215,48 @@ def _without_infinities(value: object, depth: int = 0) -> object:
     return value
 
 
-def _split(file: io.BufferedReader) -> Iterable[bytes]:
-    head = file.peek(4)
-    plain = head[:1] == b"{" and head[1:2] != b"\0"
-    if plain and os.fstat(file.fileno()).st_size <= MAX_LINE:
-        return file
-    return _bounded_lines(_as_utf8(_unpacked(file)))
+def _chunks(path: str) -> Iterator[bytes]:
+    """The content of a file in pieces, unpacked and as UTF-8."""
+    with io.FileIO(_open_descriptor(path)) as file:
+        first = file.read(_CHUNK)
+        if first.startswith((_GZIP, _ZSTD)):
+            file.seek(0)
+            yield from _as_utf8(_unpacked(file, gzip=first.startswith(_GZIP)))
+        else:
+            yield from _as_utf8(chain([first], iter(partial(file.read, _CHUNK), b"")))
 
 
-def _bounded_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     unfinished: list[bytes] = []
     length = 0
     for chunk in chunks:
-        *whole, rest = chunk.split(b"\n")
-        if whole:
-            fits = length + len(whole[0]) <= MAX_LINE
-            whole[0] = b"".join([*unfinished, whole[0]]) if fits else _OVERLONG
-            unfinished, length = [], 0
-            yield from filter(None, whole)
-        length += len(rest)
+        if end := chunk.rfind(b"\n") + 1:
+            start = chunk.find(b"\n") + 1 if length else 0
+            if length:
+                fits = length + start <= MAX_LINE + 1
+                yield b"".join([*unfinished, chunk[:start]]) if fits else _OVERLONG
+            yield chunk[start:end]
+            unfinished, length, chunk = [], 0, chunk[end:]
+        length += len(chunk)
         if length <= MAX_LINE:
-            unfinished.append(rest)
+            unfinished.append(chunk)
         else:
             unfinished.clear()
     if length:
-        yield b"".join(unfinished) or _OVERLONG
+        yield b"".join([*unfinished, b"\n"]) if unfinished else _OVERLONG
 
 
-def _unpacked(file: io.BufferedReader) -> Iterator[bytes]:
-    head = file.peek(4)
-    if not head.startswith((_GZIP, _ZSTD)):
-        yield from iter(lambda: file.read(_CHUNK), b"")
-        return
+def _unpacked(file: IO[bytes], *, gzip: bool) -> Iterator[bytes]:
     limit = UNPACKED_FLOOR + UNPACKED_RATIO * os.fstat(file.fileno()).st_size
-    stream, corrupt = _open_gzip(file) if head.startswith(_GZIP) else _open_zstd(file)
+    stream, corrupt = _open_gzip(file) if gzip else _open_zstd(file)
     size = 0
     try:
         while chunk := stream.read1(_CHUNK):
             size += len(chunk)
             if size > limit:
                 raise Unreadable(f"unpacks to more than {limit >> 20} MiB")
-            yield chunk
+            # Blank lines pack to nothing, and would each cost a reader its time.
+            yield _BLANK_LINES.sub(b"\n", chunk)
     except (EOFError, corrupt) as error:
         raise Unreadable(f"broken after {size} unpacked bytes: {error}") from None
 
@@ -277,7 +285,7 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     elif first.startswith((b"{\0", b"\0{")):
         encoding = "utf-16-le" if first[0] else "utf-16-be"
     else:
-        yield first.removeprefix(codecs.BOM_UTF8)
+        yield first[3:] if first.startswith(codecs.BOM_UTF8) else first
         yield from chunks
         return
     decoder = codecs.getincrementaldecoder(encoding)("replace")

@@ -25,6 +25,12 @@ class Scanner(Generic[T]):
         self.decode = msgspec.json.Decoder(shape, strict=False).decode
         self._essential = essential
 
+    def scan(self, line: bytes) -> T | None:
+        try:
+            return self.decode(line)
+        except FAILURES:
+            return self.repair(line)
+
     def repair(self, line: bytes) -> T | None:
         """The record without the fields that do not fit its shape; None if it is damaged."""
         record = jsonl.decode_object(line)

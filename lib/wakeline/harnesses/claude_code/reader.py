@@ -17,9 +17,11 @@ from wakeline.timeline import interleave
 
 # Later records correct earlier ones, so events are held back for at least this much input.
 _HELD_BYTES = 4 << 20
-# Shorter lines are checked in less time than it takes to tell what they are.
-_LONG_LINE = 1500
-_LINE_ENDS = (b"}\n", b"}", b"}\r\n", b"}\r")
+# A result shows its type this near the start of its line, and a request its usage this near the
+# end, even where it was appended to a half-written result.
+_HEAD, _TAIL = 700, 1300
+_RESULT, _USAGE = b'"type":"tool_result"', b'"input_tokens"'
+_LINE_ENDS = (b"}\n", b"}\r\n")
 _CONVERSATION = ("user", "assistant")
 
 _Line = tuple[Record, str | None, Origin, int]
@@ -59,41 +61,49 @@ class _File:
         self._problems = problems
 
     def __iter__(self) -> Iterator[_Line]:
+        """This loop sees every line of a history, so it copies none and calls little."""
         origin = Origin(folders.session_by_place(self._path), folders.agent_by_place(self._path))
         lines = Lines(self._path, self._problems)
         decode, normalise = SCANNER.decode, times.normalise
-        for line in lines if self._needs_results else self._without_results(lines):
-            record: Record | None
-            try:
-                record = decode(line)
-            except FAILURES:
-                record = SCANNER.repair(line)
-            if record is None or not record.type:
-                lines.skip(line)
-            elif record.type in _CONVERSATION and not (
-                (message := record.message) and (message.usage or message.content is not None)
-            ):
-                lines.skip()
-            else:
-                yield record, normalise(record.timestamp), origin, len(line)
-
-    def _without_results(self, lines: Lines) -> Iterator[bytes]:
-        """Leave out tool results, which are most of the bytes and hold no usage."""
         launches = self._agents.awaited
-        last_result = None
-        started = False
-        for line in lines:
-            if (
-                len(line) > _LONG_LINE
-                and line.find(b'"type":"tool_result"', 0, 700) > 0
-                and started
-                and not launches  # The result of a launch names its sub-agent.
-                and line.endswith(_LINE_ENDS)
-                and line.find(b'"usage"', -_LONG_LINE) < 0
-            ):
-                last_result = line
-            else:
-                started = True
-                yield line
-        if last_result:
-            yield last_result  # It may be the record that ends the session.
+        may_pass = False
+        last_passed = None
+        for block in lines.blocks():
+            view, find, size, end = memoryview(block), block.find, len(block), 0
+            while (start := end) < size:
+                end = find(b"\n", start) + 1
+                # Tool results are most of the bytes, and hold no usage. That of a launch names
+                # its sub-agent, and one that does not end as it should is damage to be counted.
+                if (
+                    may_pass
+                    and end - start > _HEAD
+                    and find(_RESULT, start, start + _HEAD) > 0
+                    and not launches
+                    and block.endswith(_LINE_ENDS, start, end)
+                    and find(_USAGE, max(start, end - _TAIL), end) < 0
+                ):
+                    last_passed = view[start:end]
+                    continue
+                record: Record | None
+                try:
+                    record = decode(view[start:end])
+                except FAILURES:
+                    record = SCANNER.repair(block[start:end])
+                if record is None or not (
+                    (record.message and record.message.usage) or _is_whole(record)
+                ):
+                    lines.skip(block[start:end])
+                    continue
+                ts = normalise(record.timestamp)
+                if ts and not may_pass:
+                    may_pass = not self._needs_results
+                yield record, ts, origin, end - start
+        # The last result may be the record that ends the session.
+        if last_passed and (record := SCANNER.scan(bytes(last_passed))):
+            yield record, normalise(record.timestamp), origin, 0
+
+
+def _is_whole(record: Record) -> bool:
+    if record.type in _CONVERSATION:
+        return record.message is not None and record.message.content is not None
+    return bool(record.type)
