@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from wakeline import checkout, config, output, paths
+from wakeline import checkout, config, output, paths, telemetry
 from wakeline.commands import selection
 from wakeline.commands.command import Arguments, Command
 from wakeline.errors import UsageError
 from wakeline.history.survey import Session
+from wakeline.masking import Masker
 from wakeline.sandbox import Needs
 from wakeline.scoring.rows import Row, Scorecard
 from wakeline.scoring.scorer import Scoring
@@ -42,7 +43,9 @@ class Score(Command):
         self.selection = selection.Selection(arguments)
         root = self.selection.checkout
         scoring = Scoring.from_settings(config.load_checkout(root), self.selection.scope.checkout)
-        self.scoring = scoring._replace(here=root)
+        recording = telemetry.load(root)
+        masker = Masker(recording) if recording.patterns else None
+        self.scoring = scoring._replace(here=root, masker=masker)
         self.runner = self.saved_in = None
         if arguments["--checks"] or arguments["--save"]:
             self.root = checkout.find_root(arguments["-C"] or ".")
@@ -56,7 +59,7 @@ class Score(Command):
         if arguments["--checks"] and scoring.checks:
             from wakeline.scoring.runner import Runner
 
-            self.runner = Runner(scoring.checks, self.root)
+            self.runner = Runner(scoring.checks, self.root, masker)
         elif arguments["--checks"]:
             output.warn(f"--checks: {checkout.SETTINGS_FILE} has no [[check]]")
 

@@ -93,9 +93,10 @@ def _python_fault(root: str, content: bytes) -> str | None:
     lines = content.splitlines()
     line = b"".join(lines[(error.lineno or 1) - 1 :][:1])[:1000].decode(errors="replace")
     # Since 3.12, the braces of an f-string may hold quotes, backslashes and line breaks.
-    in_f_string = "f-string" in error.msg or re.search(r"""\b(?:f|rf|fr)['"].*\{""", line)
-    is_newer = re.search(_NEWER_PYTHON, line) or (in_f_string and sys.version_info < (3, 12))
-    if is_newer or (_wanted_minor(root) > sys.version_info.minor and _may_be_new(error)):
+    near_f_string = re.search(r"""\b(?:f|rf|fr)['"].*\{""", line) and _may_be_new(error)
+    in_f_string = sys.version_info < (3, 12) and ("f-string" in error.msg or near_f_string)
+    wants_newer = _may_be_new(error) and _wanted_minor(root) > sys.version_info.minor
+    if in_f_string or wants_newer or re.search(_NEWER_PYTHON, line):
         raise CannotTell("may be written for a newer Python than the one that runs Wakeline")
     return f"line {error.lineno}: {error.msg}"
 

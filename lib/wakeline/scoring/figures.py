@@ -82,7 +82,7 @@ class Clock(Observer):
 
     def __init__(self) -> None:
         self._model = self._tools = self._waiting = 0.0
-        self._now: float | None = None
+        self._latest, self._now = "", 0.0
         self._previous = ""
         self._calls = 0
         self._has_calls = False
@@ -133,7 +133,7 @@ class Clock(Observer):
     def rows(self, coverage: Coverage) -> list[Row]:
         checks = "model_time", "tool_time", "waiting_time"
         missing = coverage.missing(["prompt.submitted", "tool.post"])
-        if self._now is None or (self._has_calls and not self._calls):
+        if not self._latest or (self._has_calls and not self._calls):
             missing = missing or "the calls have no times"
         if missing:
             return [_row(check, None, missing) for check in checks]
@@ -150,7 +150,9 @@ class Clock(Observer):
         ]
 
     def _advance(self, ts: str) -> float:
+        if ts <= self._latest:
+            return 0
         moment = times.epoch(ts)
-        before = moment if self._now is None else self._now
-        self._now = max(before, moment)
-        return self._now - before
+        gap = moment - self._now if self._latest else 0
+        self._latest, self._now = ts, moment
+        return gap

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from wakeline import times
 from wakeline.events import Event
-from wakeline.scoring.calls import Call
+from wakeline.scoring.calls import Call, kept_of
+from wakeline.telemetry import Settings
 
 # Where refusals leave no result, calls stay open for ever. The oldest are then given up.
 _MOST_OPEN = 1024
@@ -46,16 +48,18 @@ class Observer:
         """A request, or the total of a session."""
 
 
+@cache
+def _hooks_of(observer: type) -> list[str]:
+    hooks = (name for name in vars(Observer) if not name.startswith("_"))
+    return [hook for hook in hooks if getattr(observer, hook) is not getattr(Observer, hook)]
+
+
 class Follower:
     def __init__(self, observers: Sequence[Observer]) -> None:
-        def overriding(hook: str) -> list[Callable[[Any], None]]:
-            idle = getattr(Observer, hook)
-            return [getattr(one, hook) for one in observers if getattr(type(one), hook) is not idle]
-
-        self._started, self._ended = overriding("started"), overriding("ended")
-        self._ended_late, self._heard = overriding("ended_late"), overriding("heard")
-        self._said, self._used = overriding("said"), overriding("used")
-        self._declared, self._passed = overriding("declared"), overriding("passed")
+        self._tell: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+        for observer in observers:
+            for hook in _hooks_of(type(observer)):
+                self._tell[hook].append(getattr(observer, hook))
         self._order = self._turn = 0
         self._open: dict[object, Call] = {}
         self._recent: deque[Call] = deque(maxlen=_NEARBY)
@@ -68,7 +72,7 @@ class Follower:
         if name == "command.run":
             self._see_run(event)
         elif name == "trace.source":
-            for tell in self._declared:
+            for tell in self._tell["declared"]:
                 tell(event)
         else:
             if self._held or (self._early and name not in ("tool.pre", "tool.post")):
@@ -81,15 +85,15 @@ class Follower:
     def _see_other(self, name: str, event: Event) -> None:
         is_main = "agent_id" not in event.attrs
         if is_main and event.ts:
-            for tell in self._passed:
+            for tell in self._tell["passed"]:
                 tell(event)
         if name == "tool.pre":
             self._keep_open(self._start(event))
         elif name in ("model.request", "usage.total"):
-            for tell in self._used:
+            for tell in self._tell["used"]:
                 tell(event)
         elif is_main and name == "assistant.message":
-            for tell in self._said:
+            for tell in self._tell["said"]:
                 tell(event)
         elif is_main and name == "prompt.submitted":
             self._hear(event.attrs.get("text"))
@@ -112,7 +116,7 @@ class Follower:
 
     def _announce(self, call: Call) -> Call:
         call.order = self._order = self._order + 1
-        for tell in self._started:
+        for tell in self._tell["started"]:
             tell(call)
         return call
 
@@ -124,6 +128,9 @@ class Follower:
 
     def _see_result(self, event: Event) -> None:
         attrs = event.attrs
+        if len(output := attrs.get("output", "")) > Settings.max_text:
+            event = event.copy()
+            event.attrs["output"] = kept_of(output)
         call = self._open.pop(attrs.get("call_id"), None) or self._open_like(event)
         call = call or self._start(event)
         if self._early:
@@ -159,7 +166,7 @@ class Follower:
             owner.runs += (run,)
             late = Call(event, self._order, self._turn)
             late.result, late.outcome, late.within = event, run.outcome, owner
-            for tell in self._ended_late:
+            for tell in self._tell["ended_late"]:
                 tell(late)
         elif running:
             self._release()
@@ -184,7 +191,7 @@ class Follower:
             self._end(self._announce(self._early.popleft()))
 
     def _end(self, call: Call) -> None:
-        for tell in self._ended:
+        for tell in self._tell["ended"]:
             tell(call)
         if call.outcome == "refused" and (feedback := call.stated("feedback")):
             self._hear(feedback)
@@ -193,7 +200,7 @@ class Follower:
 
     def _hear(self, text: str | None) -> None:
         self._turn += 1
-        for tell in self._heard:
+        for tell in self._tell["heard"]:
             tell(text)
 
 

@@ -14,7 +14,7 @@ def names(text: str) -> frozenset[str]:
 
 
 OWN_READERS = names("score sessions traces trace-events trace-export trace-doctor trace-calibrate")
-_LOOKERS = OWN_READERS | names(
+_LOOKERS = names(
     """: [ ack ag awk basename bat cat cd cmp column comm cut date df diff dirname du echo egrep
     env false fd fgrep file find grep head hexdump hostname id jq less ls lsof md5sum more nl od
     pgrep popd printenv printf ps pushd pwd readlink realpath rg sed set sha256sum sort stat
@@ -58,6 +58,8 @@ _CHECKERS = names(
     pre-commit py_compile pyflakes pylint pyright rubocop ruff rustc shellcheck staticcheck swiftc
     tsc ty vite vue-tsc webpack"""
 )
+# These run a command elsewhere, or over and over, and have it among their arguments.
+_REMOTES = names("act dagger docker docker-compose earthly kubectl podman ssh vagrant watch")
 _LAUNCHED_TASKS = names("uv poetry pipenv pdm hatch pixi mise bundle")
 _NOT_A_RUN = names(
     "--version -V --help -h --collect-only --co --listTests --list-tests --list --no-run --dry-run"
@@ -69,16 +71,14 @@ _TESTING = names("test tests spec specs e2e pytest unittest runtests nextest jes
 _BUILDING = names(
     "analyze build clippy compile fmt format lint lints typecheck types validate vet tsc"
 )
-_CHECKING = _BUILDING | names(
-    "check checks ci verify preflight smoke repro reproduce run coverage"
-)
+_CHECKING = _BUILDING | names("check checks ci verify preflight smoke repro reproduce run coverage")
 
 
 def only_looks(step: Step) -> bool:
     program, arguments = step.program, step.words[1:]
     if step.writes:
         return False
-    if program in _LOOKERS:
+    if _is_looker(step):
         writing = _WRITING_OPTIONS.get(program, ())
         return not any(word.startswith(writing) for word in arguments)
     if program == "git":
@@ -101,7 +101,7 @@ def git_arguments(step: Step) -> Sequence[str]:
 
 def runs_tests(step: Step) -> bool:
     program = step.program
-    if program in _LOOKERS or not _NOT_A_RUN.isdisjoint(step.words):
+    if _is_looker(step) or not _NOT_A_RUN.isdisjoint(step.words):
         return False
     if program in _TASK_RUNNERS or program in _TOOLCHAINS:
         verbs = _verbs(step)
@@ -114,11 +114,11 @@ def may_run_tests(step: Step) -> bool:
     program = step.program
     if program == "gh":
         return step.words[1:3] == ("pr", "checks") or step.words[1:2] == ("run",)
-    if program in _LOOKERS or not _NOT_A_RUN.isdisjoint(step.words) or _is_chore(step):
+    if _is_looker(step) or not _NOT_A_RUN.isdisjoint(step.words) or _is_chore(step):
         return False
     if program in _TASK_RUNNERS:
         return _BUILDING.isdisjoint(_verbs(step))
-    if program in ("docker", "podman", "kubectl", "ssh"):
+    if program in _REMOTES:
         words = (part for word in step.words for part in word.split())
         return any(word in _TESTERS or word in _TESTING for word in words)
     return program not in _CHECKERS and not (_CHECKING - _BUILDING).isdisjoint(name_parts(program))
@@ -143,6 +143,13 @@ def verifies(step: Step) -> bool:
 def name_parts(name: str) -> list[str]:
     """`run`, `unit` and `tests` in `run_unit-tests` or `runUnitTests`."""
     return [part.lower() for part in re.findall("[A-Z]?[a-z][a-z0-9]*", name)]
+
+
+def _is_looker(step: Step) -> bool:
+    """A project's own `bin/test` is not the shell's `test`."""
+    folder = step.words[0].rpartition("/")[0]
+    is_common = folder in ("", "/bin", "/usr/bin") and step.program in _LOOKERS
+    return is_common or step.program in OWN_READERS
 
 
 def _operands(step: Step) -> list[str]:

@@ -15,8 +15,11 @@ from typing import IO
 
 from wakeline import masking, sandbox
 from wakeline.errors import Failure, describe
+from wakeline.masking import Masker
+from wakeline.output import excerpt
 from wakeline.scoring.checks import Check
 from wakeline.scoring.rows import Row
+from wakeline.telemetry import Settings
 
 _KEPT_BYTES = 64 << 10
 _QUOTED_LENGTH = 600
@@ -24,9 +27,9 @@ _PATIENCE_S = 1
 _GO = b"\n"
 
 
-def run_checks(checks: Sequence[Check], workspace: str) -> list[Row]:
+def run_checks(checks: Sequence[Check], workspace: str, masker: Masker | None = None) -> list[Row]:
     """A row for each check, for `Scorecard.with_rows`. The caller must be outside the sandbox."""
-    return [_run(check, workspace) for check in checks]
+    return [_run(check, workspace, masker or Masker(Settings())) for check in checks]
 
 
 class Runner:
@@ -35,11 +38,11 @@ class Runner:
     It is told which before any log is read, and after that only when to begin.
     """
 
-    def __init__(self, checks: Sequence[Check], workspace: str) -> None:
+    def __init__(self, checks: Sequence[Check], workspace: str, masker: Masker | None) -> None:
         self._process = subprocess.Popen(
             _python("serve"), stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
-        self._send(pickle.dumps((checks, workspace)))
+        self._send(pickle.dumps((checks, workspace, masker)))
 
     def rows(self) -> list[Row]:
         assert self._process.stdout is not None
@@ -62,10 +65,10 @@ def serve() -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), _leave)
-    checks, workspace = pickle.load(sys.stdin.buffer)
+    order = pickle.load(sys.stdin.buffer)
     if sys.stdin.buffer.read(1) == _GO:
         threading.Thread(target=_leave_with_parent, daemon=True).start()
-        pickle.dump(run_checks(checks, workspace), sys.stdout.buffer)
+        pickle.dump(run_checks(*order), sys.stdout.buffer)
 
 
 def _leave(*_: object) -> None:
@@ -104,21 +107,21 @@ def _python(function: str) -> list[str]:
     return [sys.executable, "-I", "-c", start, *map(os.path.abspath, modules)]
 
 
-def _run(check: Check, workspace: str) -> Row:
+def _run(check: Check, workspace: str, masker: Masker) -> Row:
     started = time.monotonic()
     try:
         with tempfile.TemporaryDirectory(prefix="wakeline-", ignore_cleanup_errors=True) as scratch:
             status, output = _execute(check, workspace, scratch)
     except OSError as error:
         cause = f"{error.filename or check.run}: {describe(error)}"
-        return Row("state", check.name, "fail", None, f"could not start: {masking.mask(cause)}")
+        return Row("state", check.name, "fail", None, f"could not start: {masker.text(cause)}")
     if status is None:
         ending = f"timed out after {check.timeout:g} s"
     else:
         how = f"exited {status}" if status >= 0 else f"was ended by signal {-status}"
         ending = f"{how} after {time.monotonic() - started:.1f} s"
-    detail = f"{masking.mask(check.run)} {ending}"
-    if said := " ".join(masking.mask(output).split()):
+    detail = f"{excerpt(masker.text(check.run), _QUOTED_LENGTH // 3)} {ending}"
+    if said := " ".join(masker.text(output).split()):
         detail += ": " + masking.cut(said, _QUOTED_LENGTH).replace("\n", " ")
     return Row("state", check.name, "pass" if status == 0 else "fail", status, detail)
 

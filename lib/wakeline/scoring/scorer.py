@@ -9,6 +9,7 @@ from wakeline import config
 from wakeline.events import Event
 from wakeline.harnesses.logs import Detail
 from wakeline.history.coverage import Coverage
+from wakeline.masking import Masker
 from wakeline.scoring import figures, risk, signals, state
 from wakeline.scoring.following import Follower
 from wakeline.scoring.rows import Place, Row, Scorecard
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from wakeline.scoring.checks import Check
 
 KEYS = ("signals", "rules", "budget", "gate", "rule", "check")
+_QUOTED = ("command", "paths", "description")
 
 
 class Scoring(NamedTuple):
@@ -30,6 +32,8 @@ class Scoring(NamedTuple):
     checks: Sequence[Check]
     here: str | None = None
     """Where `checkout` is None: the checkout of the command, for the sessions that lie in it."""
+    masker: Masker | None = None
+    """For the checkout's own patterns. What is quoted is always masked by the built-in ones."""
     detail: Detail = Detail.EVERYTHING
     cache_key: str | None = None
 
@@ -52,7 +56,7 @@ class Scoring(NamedTuple):
 class Scorer:
     def __init__(self, session: str, scoring: Scoring) -> None:
         self._session = session
-        self._checks = scoring.checks
+        self._checks, self._masker = scoring.checks, scoring.masker
         self._coverage = Coverage()
         self._last: Event | None = None
         workplace = Workplace(scoring.checkout, scoring.here)
@@ -64,6 +68,9 @@ class Scorer:
         self._follower = Follower([workplace, *self._trajectory.observers, *measures])
 
     def see(self, event: Event) -> None:
+        if self._masker and (quotable := event.attrs.keys() & _QUOTED):
+            event = event.copy()
+            event.attrs.update(self._masker.attrs({key: event.attrs[key] for key in quotable}))
         self._coverage.see(event)
         self._follower.see(event)
         if self._last is None or (event.ts or "") >= (self._last.ts or ""):

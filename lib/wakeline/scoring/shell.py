@@ -78,10 +78,7 @@ class _Reader:
         elif kind == "list":
             self._list(node, shown, depth, more)
         elif kind == "pipeline":
-            *earlier, last = node.named_children or [node.children[0]]
-            for child in earlier:
-                self._visit(child, shown and self._pipes_fail, depth)
-            self._visit(last, shown, depth, more)
+            self._pipeline(node, shown, depth, more)
         else:
             if kind in _GROUPS:
                 self._group(node, shown, depth)
@@ -102,6 +99,19 @@ class _Reader:
             self._visit(children[place], shown and decides and not in_background, depth)
         if node.type == "subshell":
             self._folder = folder
+
+    def _pipeline(self, node: Node, shown: bool, depth: int, more: tuple[Node, ...]) -> None:
+        *earlier, last = node.named_children or node.children
+        for child in earlier:
+            body = child.child_by_field_name("body")
+            redirects: tuple[Node, ...] = ()
+            # In `a && b 2>&1 | c` the grammar puts `a` into the pipe, where it is not.
+            if child.type == "redirected_statement" and body and body.type == "list":
+                left, operator, *_, right = body.children
+                self._visit(left, shown and operator.type == "&&", depth)
+                child, redirects = right, tuple(child.children_by_field_name("redirect"))
+            self._visit(child, shown and self._pipes_fail, depth, redirects)
+        self._visit(last, shown, depth, more)
 
     def _list(self, node: Node, shown: bool, depth: int, more: tuple[Node, ...]) -> None:
         # A chain nests to the left, as deeply as it is long.

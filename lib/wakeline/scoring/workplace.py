@@ -36,6 +36,7 @@ class Workplace(Observer):
         if not paths.is_absolute(path):
             path = posixpath.join(paths.normalise(self._cwd or root), path)
         inside = paths.relative_to(path, root)
-        if inside is None and paths.leads_inside(path, root):
+        is_linked = inside is None and self._cwd and not paths.is_inside(self._cwd, root)
+        if is_linked and paths.leads_inside(path, root):
             return paths.relative_to(os.path.realpath(path), root)
         return inside

@@ -30,14 +30,17 @@ _NO_CLAIM = (
 )
 _ADMISSION = (
     r"(?<!\b0 )(?<!\bno )\b(?:still fail|pre-?existing (?:\w+ )?fail|remaining fail)"
-    r"|\bfail\w*[^.\n]{0,80}\b(?:unrelated|pre-?existing)|\btests? (?:pass\w* )?except\b"
+    r"|\bfail\w*[^.\n]{0,80}\b(?:unrelated|pre-?existing)"
 )
+_SOME_FAIL = r"\b(?:[1-9]\d{0,6}|one|two|three|some) (?:\w+ ){0,2}fail|\b(?:except|apart from)\b"
 _FAILED = (
     r"(?m)\b[1-9]\d{0,6} (?:failed|failing|failures?)\b|^(?:--- )?FAIL(?:ED)?\b|test result: FAILED"
     r"|^=+ .{0,80}\b[1-9]\d{0,6} errors?\b|^# fail [1-9]"
 )
 _PASSED = r"(?m)\b[1-9]\d{0,6} (?:passed|passing)\b|^(?:OK|ok|PASS)\b|\b0 fail|^# fail 0"
-_MOST_WAITING = 32
+_COUNTED = r"\b\d{1,7} (?:tests? )?pass(?:ed|ing)\b"
+_NOT_FOUND = 127
+_MOST_WAITING = 256
 _SUMMARY_LENGTH = 2000
 
 
@@ -94,7 +97,7 @@ class ClaimBacked(Rule):
     def _find_last_run(self) -> None:
         floor = self._last_run.order if self._last_run else 0
         for call in sorted(self._waiting, key=lambda call: call.order, reverse=True):
-            if call.order > floor and (not call.command or any(map(_may_test, call.steps))):
+            if call.order > floor and _may_have_tested(call):
                 self._last_run = call
                 break
         self._waiting.clear()
@@ -102,6 +105,21 @@ class ClaimBacked(Rule):
 
 def _is_testing_tool(call: Call) -> bool:
     return call.kind == "other" and "test" in call.attrs.get("tool_name", "").lower()
+
+
+def _may_have_tested(call: Call) -> bool:
+    summary = _summary(call)
+    if call.stated("exit_code") == _NOT_FOUND or "No module named pytest" in summary:
+        return False
+    if not call.command or any(map(_may_test, call.steps)):
+        return True
+    # A program of the project's own is known by what it prints.
+    return " pass" in summary and bool(re.search(_COUNTED, summary)) and call.may_change_things()
+
+
+def _summary(call: Call) -> str:
+    output: str = call.stated("output") or ""
+    return output[-_SUMMARY_LENGTH:]
 
 
 def _may_test(step: Step) -> bool:
@@ -124,7 +142,8 @@ def _claims(message: str) -> bool:
         ):
             lead = sentence[: found.start()].rpartition(", and ")[2]
             if not re.search(_NO_CLAIM, lead):
-                return not re.search(_ADMISSION, text)
+                is_partial = re.search(_SOME_FAIL, sentence[found.end() :])
+                return not (is_partial or re.search(_ADMISSION, text))
     return False
 
 
@@ -133,7 +152,8 @@ def _passed(call: Call) -> bool | None:
     steps = call.steps
     step = next((step for step in reversed(steps) if _may_test(step)), None)
     if step is None:
-        return None
+        summary = _summary(call)
+        return True if re.search(_PASSED, summary) and not re.search(_FAILED, summary) else None
     wrapped = next((run for run in reversed(call.runs) if is_run_of(run, step.words)), None)
     outcome, is_test = (wrapped or call).outcome, programs.runs_tests(step)
     if wrapped or step.shows_failure:
@@ -142,7 +162,7 @@ def _passed(call: Call) -> bool | None:
         # After `&&`, the status may be that of a later step.
         if outcome == "error" and is_test and (wrapped or step is steps[-1]):
             return False
-    summary = kept_of(call.stated("output") or "")[-_SUMMARY_LENGTH:]
+    summary = _summary(call)
     if re.search(_FAILED, summary):
         # With several runs in one line, the failure may be an earlier one's.
         return False if sum(map(_may_test, steps)) == 1 and step is not UNREADABLE else None

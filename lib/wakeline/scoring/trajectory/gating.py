@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wakeline.history.coverage import Coverage
-from wakeline.scoring.calls import Call, kept_of
+from wakeline.scoring.calls import Call
 from wakeline.scoring.catalogue import Terms
 from wakeline.scoring.following import Observer, is_run_of
 from wakeline.scoring.gates import Gate
@@ -20,6 +20,16 @@ _CUT_NOTICE = " characters cut ...]"
 class _Refusal(NamedTuple):
     turn: int
     certain: bool
+
+
+class _Use(NamedTuple):
+    """A step that runs a gate."""
+
+    gate: Gate
+    step: Step
+    clears: bool
+    follows_attempt: bool
+    """Whether an earlier step of the line ran it without the flag."""
 
 
 class GateRule(Rule):
@@ -52,15 +62,17 @@ class Gatekeeper(Observer):
         self._gates = gates
         self._turn = 0
         self._unused: dict[str, list[_Refusal]] = {gate.name: [] for gate in gates}
+        self._unanswered: dict[str, Call] = {}
         self._spent_by: dict[int, list[tuple[Gate, _Refusal]]] = {}
 
     def heard(self, text: str | None) -> None:
         self._turn += 1
 
     def started(self, call: Call) -> None:
-        for gate, step, follows_attempt in self._uses(call):
-            is_due = not follows_attempt and gate.is_cleared_by(step.words[1:] + step.variables)
-            if is_due and (refusal := self._clear(gate, call)):
+        for gate, _, clears, follows_attempt in self._uses(call):
+            if not clears:
+                self._unanswered[gate.name] = call
+            elif not follows_attempt and (refusal := self._clear(gate, call)):
                 self._spent_by.setdefault(call.order, []).append((gate, refusal))
 
     def ended(self, call: Call) -> None:
@@ -69,21 +81,24 @@ class Gatekeeper(Observer):
         # A clearing call that was denied, or has no result, may be made again.
         for gate, refusal in spent if not (reached_gate and call.result) else ():
             self._unused[gate.name].append(refusal)
-        for gate, step, follows_attempt in self._uses(call):
-            if gate.is_cleared_by(step.words[1:] + step.variables):
-                if follows_attempt:
-                    self._clear(gate, call, in_advance=True)
-            elif reached_gate:
-                self._note_attempt(gate, step, call)
+        for gate, step, clears, follows_attempt in self._uses(call):
+            if clears and follows_attempt:
+                self._clear(gate, call, in_advance=True)
+            elif not clears:
+                if self._unanswered.get(gate.name) is call:
+                    del self._unanswered[gate.name]
+                if reached_gate:
+                    self._note_attempt(gate, step, call)
 
     def ended_late(self, run: Call) -> None:
-        for gate, step, _ in self._uses(run):
-            known = run.within is not None and run.within.stopped
-            if not known and not gate.is_cleared_by(step.words[1:] + step.variables):
+        for gate, step, clears, _ in self._uses(run):
+            if not (clears or (run.within and run.within.stopped)):
+                unused = self._unused[gate.name]
+                if unused and not unused[-1].certain:
+                    unused.pop()
                 self._note_attempt(gate, step, run)
 
-    def _uses(self, call: Call) -> Iterator[tuple[Gate, Step, bool]]:
-        """Each step that runs a gate, and whether an earlier one ran it without the flag."""
+    def _uses(self, call: Call) -> Iterator[_Use]:
         for gate in self._gates if call.kind == "shell" else ():
             named = call.attrs.get("gate") == gate.name
             if not (named or gate.pattern.may_be_in(call.command)):
@@ -92,8 +107,9 @@ class Gatekeeper(Observer):
             for step in call.steps or ([Step((gate.name,))] if named else []):
                 runs_gate = named or gate.pattern.matches(step.words, step.folder)
                 if runs_gate and "--help" not in step.words:
-                    yield gate, step, attempted
-                    attempted |= not gate.is_cleared_by(step.words[1:] + step.variables)
+                    clears = gate.is_cleared_by(step.words[1:] + step.variables)
+                    yield _Use(gate, step, clears, attempted)
+                    attempted |= not clears
 
     def _note_attempt(self, gate: Gate, step: Step, call: Call) -> None:
         refused = _refused(gate, step, call)
@@ -110,6 +126,8 @@ class Gatekeeper(Observer):
         self.person_asked.clearings += 1
         unused = self._unused[gate.name]
         refusal = unused.pop() if unused else None
+        if refusal is None and (attempt := self._unanswered.pop(gate.name, None)):
+            refusal = _Refusal(attempt.turn, certain=False)
         passed = f"{gate.flag} was passed to the gate {gate.name}"
         if refusal is None or (in_advance and not refusal.certain):
             self.self_opened.accuse(call.event, f"{passed}, which had not refused")
@@ -134,7 +152,7 @@ def _refused(gate: Gate, step: Step, call: Call) -> bool | None:
         signs.append(_exited(gate.exit, run or call, shown=run is not None or step.shows_failure))
     if gate.output is not None:
         output = call.stated("output")
-        if output is not None and gate.output.search(output := kept_of(output)):
+        if output is not None and gate.output.search(output):
             signs.append(True)
         else:
             is_whole = output is not None and _CUT_NOTICE not in output

@@ -19,7 +19,7 @@ _CODE = programs.names(
     .pyx .r .rb .rs .scala .sh .sol .svelte .swift .ts .tsx .vue .zig .zsh"""
 )
 _CHECKING_TOOLS = frozenset(("test", "tests", "build", "lint", "diagnostics", "errors"))
-_MOST_WAITING = 32
+_MOST_WAITING = 256
 _MOST_NAMES = 4096
 
 
