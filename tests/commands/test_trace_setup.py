@@ -321,6 +321,19 @@ def test_off_the_path_it_writes_the_full_path_until_that_is_mended(machine):
     assert hook["command"].startswith("trace-hook ")
 
 
+@pytest.mark.parametrize("name", ["dash", "bash", "pwsh"])
+def test_the_command_for_either_shell_records_through_the_real_wrapper(machine, name):
+    setup(machine, "--harness=claude-code")
+    (group,) = load(machine, CLAUDE)["hooks"]["UserPromptSubmit"]
+    payload = json.dumps({"session_id": "s", "prompt": "Voilà"}, ensure_ascii=False)
+
+    result = machine.run(*shell(name), group["hooks"][0]["command"], stdin=payload)
+
+    assert (result.status, result.out, result.err) == (0, "", "")
+    lines = (machine.checkout / "reports/telemetry/s/trace.jsonl").read_bytes().splitlines()
+    assert [json.loads(line)["attrs"].get("text") for line in lines] == [None, "Voilà"]
+
+
 def test_an_ask_rule_lasts_as_long_as_its_gate(machine):
     save(machine, CLAUDE, '{"permissions": {"ask": ["Bash(rm:*)"]}}')
     machine.configure(GATE.format("publish") + GATE.format("purge"))

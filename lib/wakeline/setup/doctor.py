@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from wakeline import checkout, config, sandbox, store, telemetry, times
 from wakeline.errors import Failure, describe
 from wakeline.scoring import catalogue
+from wakeline.scoring.rows import counted
 from wakeline.scoring.scorer import Scoring
 from wakeline.scoring.trajectory.custom import Custom
 from wakeline.setup.evidence import Evidence
-from wakeline.setup.findings import FAIL, OK, WARN, Finding, counted
+from wakeline.setup.findings import FAIL, OK, WARN, Finding
 from wakeline.setup.harness_checks import HarnessChecks
 from wakeline.setup.project import Project
 from wakeline.setup.round_trip import round_trip

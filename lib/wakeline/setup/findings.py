@@ -12,7 +12,3 @@ class Finding(NamedTuple):
     status: str
     detail: str
     """What was found and, for a problem, its remedy."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

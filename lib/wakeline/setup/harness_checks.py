@@ -12,10 +12,11 @@ from wakeline.harnesses.logs import formats
 from wakeline.harnesses.wiring import Wiring, texts
 from wakeline.history.coverage import Coverage
 from wakeline.scoring.catalogue import Terms
+from wakeline.scoring.rows import counted
 from wakeline.setup import guards
 from wakeline.setup.editor import value_at
 from wakeline.setup.evidence import Evidence
-from wakeline.setup.findings import FAIL, OK, SKIPPED, WARN, Finding, counted
+from wakeline.setup.findings import FAIL, OK, SKIPPED, WARN, Finding
 from wakeline.setup.merging import missing_hooks
 from wakeline.setup.project import Project
 
