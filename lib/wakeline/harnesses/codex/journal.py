@@ -50,13 +50,17 @@ class Journal:
         self._session, self._agent = session, agent
         self._response: Response | None = None
 
-    def emit(self, name: str, attrs: Attrs) -> Event:
+    def emit(self, name: str, attrs: Attrs, began: str | None = None) -> Event:
+        """`began` dates an event back, as far as the one before it allows."""
         if self._agent is not None:
             attrs["agent_id"] = self._agent
         if len(self.held) >= _MOST_HELD:
             self.end_response()
             self.release()
-        event = Event(self.ts, self._session, NAME, "log", name, attrs)
+        ts = self.ts
+        if began and ts and self.held:
+            ts = min(max(began, self.held[-1].ts or ""), ts)
+        event = Event(ts, self._session, NAME, "log", name, attrs)
         self.held.append(event)
         return event
 

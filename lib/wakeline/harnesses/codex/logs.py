@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from wakeline import paths
 from wakeline.events import Event
-from wakeline.harnesses import walking
+from wakeline.harnesses import peeking, walking
 from wakeline.harnesses.codex import NAME, threads
 from wakeline.harnesses.codex.threads import Thread
 from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
@@ -43,13 +42,8 @@ class Rollouts(LogFormat):
     def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
         found = list(map(threads.peek, _rollouts(self.places(root) or (), problems)))
         path_of = {thread.id: thread.path for thread in found}
-
-        @cache
-        def may_be_in_scope(cwd: str | None) -> bool:
-            return not (cwd and scope.checkout) or paths.leads_inside(cwd, scope.checkout)
-
         for family in threads.by_session(found).values():
-            if may_be_in_scope(family[0].cwd):
+            if peeking.may_be_in_scope(family[0].cwd, scope):
                 for files in _without_twins(family):
                     # A fork's parent shows what the fork has copied.
                     if parent := path_of.get(family[0].forked_from or ""):

@@ -115,7 +115,7 @@ class _Stream:
                 if journal.ready:
                     yield from journal.ready
                     journal.ready.clear()
-        toolbox.settle()
+        toolbox.finish()
         journal.emit(LAST_RECORD, {})
         yield from journal.ready + journal.held
 

@@ -10,7 +10,8 @@ from msgspec import Raw, Struct
 from wakeline import jsonl
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.codex.logs import is_early
-from wakeline.harnesses.scanning import FAILURES, Count, Scanner, loose
+from wakeline.harnesses.reading import scan
+from wakeline.harnesses.scanning import Count, Scanner, loose
 
 
 class Usage(Struct, frozen=True, gc=False):
@@ -101,7 +102,7 @@ class Record(Struct, gc=False):
 _SCANNER = Scanner(
     Record, ("info", "usage", *Counters.__struct_fields__, *Usage.__struct_fields__, "exit_code")
 )
-_TAGGED = ("event_msg", "response_item")
+_TAGGED = {"event_msg": "event.", "response_item": ""}
 _UNTAGGED = ("session_meta", "turn_context", "token_usage_record", "compacted")
 
 Entry = tuple[str, Payload, Record]
@@ -111,14 +112,9 @@ Entry = tuple[str, Payload, Record]
 def entries(path: str, problems: jsonl.Problems) -> Iterator[Entry]:
     """The sound records of a rollout, of the types that are read."""
     lines = jsonl.Lines(path, problems)
-    decode = _SCANNER.decode
     understood = False
     for line in lines:
-        record: Record | None
-        try:
-            record = decode(line)
-        except FAILURES:
-            record = _SCANNER.repair(line)
+        record = scan(_SCANNER, line)
         if record is None or not record.type:
             if not understood and _is_early(path, line):
                 problems.unread(path, "a rollout in a format from before Codex 0.39")
@@ -126,7 +122,7 @@ def entries(path: str, problems: jsonl.Problems) -> Iterator[Entry]:
             lines.skip(line)
         elif (payload := record.payload) and payload.type and record.type in _TAGGED:
             understood = True
-            yield (record.type == "event_msg") * "event." + payload.type, payload, record
+            yield _TAGGED[record.type] + payload.type, payload, record
         elif payload and record.type in _UNTAGGED:
             understood = True
             yield record.type, payload, record

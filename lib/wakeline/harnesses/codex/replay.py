@@ -67,8 +67,10 @@ class Replay:
             total = _total(payload)
             if in_parents_turn or (ts and ts < created) or self._is_copy(total, unpaused):
                 length = place + 1
-            elif (total or payload.usage) and not unpaused:
+            elif total or payload.usage:
                 break
+            elif unpaused and length > 1 and _is_of_a_response(kind, payload):
+                length = place + 1  # Early versions record a response after its counters.
         return length
 
     def _is_copy(self, total: Usage | None, unpaused: bool) -> bool:
@@ -82,6 +84,10 @@ class Replay:
     def _parents_totals(self) -> set[Usage | None]:
         rollout = entries(self._parent_path or "", Problems())
         return {_total(payload) for _, payload, _ in rollout}
+
+
+def _is_of_a_response(kind: str, payload: Payload) -> bool:
+    return bool(payload.call_id) or payload.role == "assistant" or kind == "event.agent_message"
 
 
 def _total(payload: Payload) -> Usage | None:

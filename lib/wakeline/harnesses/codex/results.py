@@ -14,8 +14,8 @@ from wakeline.harnesses.scanning import loose
 if TYPE_CHECKING:
     from wakeline.events import Attrs
 
-_OUTCOMES = {"completed": "ok", "failed": "error", "declined": "refused"}
-_LARGEST_STATUS = 1 << 32
+_KILLED, _TIMED_OUT = -1, 124
+_LARGEST = 1 << 32
 
 
 def json_object(text: str) -> Attrs:
@@ -24,43 +24,55 @@ def json_object(text: str) -> Attrs:
 
 
 def add_exit(attrs: Attrs, exit_code: object, output: str) -> None:
-    if type(exit_code) is int and abs(exit_code) <= _LARGEST_STATUS:
+    if type(exit_code) is int and abs(exit_code) <= _LARGEST:
         if attrs["kind"] == "shell":
             calls.add_exit(attrs, exit_code, output)
         else:
             attrs["outcome"] = "error" if exit_code else "ok"
 
 
-def add_output(attrs: Attrs, text: str) -> None:
+def from_output(call: Attrs, text: str) -> Attrs:
     """The `shell` tool and early patches wrap their output in JSON, with the exit code."""
-    wrapped = json_object(text) if attrs["kind"] in ("shell", "edit") else None
+    attrs = call | {"output": text}
+    wrapped = json_object(text) if call["kind"] in ("shell", "edit") else None
     exit_code = member(wrapped, "metadata", "exit_code")
     if exit_code is None:
-        attrs["output"] = text
         tools.add_result(attrs, text)
-        return
-    attrs["output"] = calls.text_in(wrapped, "output") or ""
-    add_exit(attrs, exit_code, attrs["output"])
-    seconds = member(wrapped, "metadata", "duration_seconds")
-    if isinstance(seconds, int | float) and 0 <= seconds <= _LARGEST_STATUS:
-        attrs["duration_ms"] = round(seconds * 1000)
+    else:
+        attrs["output"] = calls.text_in(wrapped, "output") or ""
+        add_exit(attrs, exit_code, attrs["output"])
+        seconds = member(wrapped, "metadata", "duration_seconds")
+        if isinstance(seconds, int | float) and 0 <= seconds <= _LARGEST:
+            attrs["duration_ms"] = round(seconds * 1000)
+    if attrs.get("exit_code") == _TIMED_OUT and "command timed out" in text[:200]:
+        attrs["outcome"] = "interrupted"
+    return attrs
 
 
-def add_run(attrs: Attrs, run: Payload) -> None:
-    """The output says better why a call did not run, or did not finish."""
+def add_run(attrs: Attrs, run: Payload, *, in_background: bool) -> None:
+    """Add what a report says, unless the output has said why the call did not run or finish."""
     if attrs.get("outcome") in ("refused", "interrupted"):
         return
     output = "".join(texts_of(run.aggregated_output))
     attrs.setdefault("output", output)
     result = loose(run.result)
-    if run.success is False or member(result, "Err") or member(result, "Ok", "isError"):
-        attrs["outcome"] = "refused" if run.status == "declined" else "error"
-    elif run.exit_code is not None and run.status != "declined":
+    if run.status == "declined":
+        attrs["outcome"] = "refused"
+        return
+    if in_background and run.exit_code == _KILLED:
+        attrs["outcome"] = "interrupted"
+    elif run.exit_code is not None:
         add_exit(attrs, run.exit_code, output)
-    elif run.status in _OUTCOMES or run.success or result:
-        attrs["outcome"] = _OUTCOMES.get(run.status or "", "ok")
-    if run.duration and run.duration.secs <= _LARGEST_STATUS and attrs.get("outcome") != "refused":
+    elif run.status == "failed" or run.success is False or _is_failure(result):
+        attrs["outcome"] = "error"
+    elif run.status == "completed" or run.success or result:
+        attrs["outcome"] = "ok"
+    if run.duration and run.duration.secs <= _LARGEST:
         attrs["duration_ms"] = run.duration.secs * 1000 + run.duration.nanos // 1_000_000
+
+
+def _is_failure(mcp_result: object) -> bool:
+    return bool(member(mcp_result, "Err") or member(mcp_result, "Ok", "isError"))
 
 
 def call_of(run: Payload) -> Attrs:

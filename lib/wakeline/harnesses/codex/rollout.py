@@ -162,6 +162,7 @@ class Rollout:
                 held[:] = (event for event in held if event.name != "assistant.message")
         self._journal.end_response()
         self._journal.emit("context.compacted", {})
+        self._replies = _Echoes()
 
     def _error(self, payload: Payload) -> None:
         message = text_in(loose(payload.error), "message") or "".join(texts_of(payload.message))

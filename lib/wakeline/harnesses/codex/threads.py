@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from wakeline import jsonl
 from wakeline.harnesses.calls import text_in
+from wakeline.harnesses.peeking import head_of
 
-_PEEK_BYTES = 2048
 # The system prompt is most of the first line, and follows all that identifies the thread.
 _SYSTEM_PROMPT = b',"base_instructions":'
-_NAME = re.compile(r"(?:rollout-)?(?:[\d-]{10}T[\d-]{8}-)?(.*?)(?:\.json.*)?", re.DOTALL)
+_NAME_PREFIX = re.compile(r"^rollout-(?:[\d-]{10}T[\d-]{8}-)?")
 
 
 class Thread(NamedTuple):
@@ -37,7 +37,7 @@ class Thread(NamedTuple):
 def peek(path: str) -> Thread:
     """What is wrong with a file is left for its reader to report."""
     meta = _short_meta(path) or _whole_meta(path)
-    name = text_in(meta, "id", "session_id") or _NAME.sub(r"\1", os.path.basename(path), count=1)
+    name = text_in(meta, "id", "session_id") or _id_by_name(path)
     spawn = member(meta, "source", "subagent", "thread_spawn")
     spawner = text_in(meta, "parent_thread_id") or text_in(spawn, "parent_thread_id")
     root = text_in(meta, "session_id")
@@ -73,12 +73,12 @@ def _session_of(thread: Thread, by_id: Mapping[str, Thread]) -> str:
     return thread.root or thread.id
 
 
+def _id_by_name(path: str) -> str:
+    return _NAME_PREFIX.sub("", os.path.basename(path)).partition(".json")[0]
+
+
 def _short_meta(path: str) -> object:
-    try:
-        head = jsonl.read_head(path, _PEEK_BYTES)
-    except OSError:
-        return None
-    line, ended, _ = head.partition(b"\n")
+    line, ended, _ = head_of(path).partition(b"\n")
     if ended:
         return _meta_in(line)
     meta = _meta_in(line.partition(_SYSTEM_PROMPT)[0] + b"}}")

@@ -22,13 +22,15 @@ KINDS = {
 _NAMESPACES = ("collaboration", "multi_agent_v1")
 _SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell")
 _REFUSALS = (
-    "blocked by PreToolUse hook",
-    "policy forbids",
-    "approval request failed",
-    "rejected by user",
+    *("blocked by PreToolUse hook", "policy forbids", "blocked by policy", "; reject command"),
+    *("approval request failed", "rejected by user", "user rejected MCP", "user cancelled MCP"),
+    *("rejected due to unacceptable risk", "patch rejected: ", "` rejected: "),
 )
-_INTERRUPTIONS = ("aborted by user", "aborted")
-_FAILURES = ("apply_patch verification failed", "failed to parse function", "unsupported call")
+_INTERRUPTIONS = ("aborted by user", "command aborted by user")
+_FAILURES = (
+    *("failed to parse function", "unsupported call", "unsupported custom tool call"),
+    *("execution error: ", "error: ", "failed in sandbox"),
+)
 _EXIT_LEADS = ("Process exited with code ", "Exit code: ")
 
 
@@ -38,6 +40,8 @@ def call(name: str, arguments: object) -> Attrs:
     patch = None
     if tool == "apply_patch":
         patch = arguments if isinstance(arguments, str) else _command(arguments)
+    elif KINDS.get(tool) == "shell" and (patch := _patch_in(arguments)):
+        tool = "apply_patch"
     return calls.describe(
         name,
         KINDS.get(tool, "other"),
@@ -56,6 +60,17 @@ def _command(arguments: object) -> str | None:
     if isinstance(words, list):
         return command_line([str(word) for word in words])
     return calls.text_in(arguments, "cmd", "command", "input")
+
+
+def _patch_in(arguments: object) -> str | None:
+    """Codex takes a command that is only `apply_patch PATCH`, or its here-document, for an edit."""
+    words = arguments.get("command") if isinstance(arguments, dict) else None
+    if isinstance(words, list) and len(words) == 2 and words[0] == "apply_patch":
+        return str(words[1])
+    opening, _, rest = (_command(arguments) or "").partition("\n")
+    patch = rest.rstrip().rpartition("\n")[0]
+    is_whole = opening.startswith("apply_patch <<") and patch.endswith("*** End Patch")
+    return patch if is_whole else None
 
 
 def command_line(words: list[str]) -> str:
@@ -79,11 +94,14 @@ def add_result(attrs: Attrs, text: str) -> None:
             else:
                 attrs["outcome"] = "error" if exit_code else "ok"
             return
-    if any(sign in header[:2000] for sign in _REFUSALS):
+    # Whatever a tool itself returns may quote Codex's words.
+    notice = "" if framed or header.startswith(("{", "[")) else header.rstrip()
+    opening = notice.partition("\n")[0]
+    if any(sign in opening for sign in _REFUSALS):
         attrs["outcome"] = "refused"
-    elif header.rstrip().rpartition("\n")[2].startswith(_INTERRUPTIONS):
+    elif notice == "aborted" or notice.rpartition("\n")[2].startswith(_INTERRUPTIONS):
         attrs["outcome"] = "interrupted"
-    elif header.startswith(_FAILURES):
+    elif opening.startswith(_FAILURES) or " failed: " in opening[:40]:
         attrs["outcome"] = "error"
     elif attrs["kind"] != "shell":
         attrs["outcome"] = "ok"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import astuple
 
 from wakeline.harnesses.codex.records import Counters, Usage
+from wakeline.harnesses.reading import split_input
 
 if TYPE_CHECKING:
     from wakeline.events import Attrs
@@ -44,14 +45,5 @@ def _growth(before: Usage | None, after: Usage) -> Usage:
 
 def counts(usage: Usage) -> Attrs:
     """The counts in Wakeline's convention."""
-    attrs = {}
-    read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
-    if usage.input_tokens is not None:
-        attrs["input"] = max(usage.input_tokens - (read or 0) - (written or 0), 0)
-    if written is not None:
-        attrs["cache_write"] = written
-    if read is not None:
-        attrs["cache_read"] = read
-    if usage.output_tokens is not None:
-        attrs["output"] = usage.output_tokens
-    return attrs
+    written, read = usage.cache_write_input_tokens, usage.cached_input_tokens
+    return split_input(usage.input_tokens, written, read, usage.output_tokens)

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 
 from wakeline import jsonl
-from wakeline.harnesses import walking
+from wakeline.harnesses import peeking, walking
 
 CHATS = "chats"
 MARKER = ".project_root"
@@ -15,8 +15,7 @@ REGISTRY = "projects.json"
 PREFIX = "session-"
 _SUFFIXES = walking.log_suffixes(".jsonl", ".json")
 _HASH = re.compile("[0-9a-f]{64}")
-_STATED_HASH = re.compile(rb'"projectHash":\s*"([0-9a-f]{64})"')
-_PEEK_BYTES = 4096
+_LONGEST_PATH = 4096
 _SHORT_ID = 8
 # A digest cannot be undone, so the directories this far down in a checkout are tried.
 _HASHED_LEVELS = 2
@@ -73,10 +72,7 @@ def directory_in(index: str, project: str) -> str | None:
     """The directory of a project folder, by its marker or by the registry of all projects."""
     if os.path.basename(index) == REGISTRY:
         return registry(index).get(os.path.basename(project))
-    try:
-        return jsonl.read_head(index, _PEEK_BYTES).decode("utf-8-sig", "replace").strip() or None
-    except OSError:
-        return None
+    return peeking.head_of(index, _LONGEST_PATH).decode("utf-8-sig", "replace").strip() or None
 
 
 def registry(path: str) -> dict[str, str]:
@@ -93,11 +89,7 @@ def is_hashed(project: str) -> bool:
 
 
 def stated_hash(path: str) -> str | None:
-    try:
-        found = _STATED_HASH.search(jsonl.read_head(path, _PEEK_BYTES))
-    except OSError:
-        return None
-    return found[1].decode() if found else None
+    return peeking.stated(peeking.head_of(path), "projectHash")
 
 
 def hashes_of(checkout: str) -> set[str]:

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from wakeline import paths
 from wakeline.events import Event
-from wakeline.harnesses import walking
+from wakeline.harnesses import peeking, walking
 from wakeline.harnesses.gemini_cli import NAME, folders
 from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
 from wakeline.jsonl import Problems
@@ -89,10 +88,8 @@ def _holds_projects(folder: str) -> bool:
 
 
 def _may_be_in_scope(project: str, directory: str | None, scope: Scope) -> bool:
-    if scope.checkout is None:
-        return True
-    if directory is not None:
-        return paths.leads_inside(directory, scope.checkout)
+    if scope.checkout is None or directory is not None:
+        return peeking.may_be_in_scope(directory, scope)
     return not folders.is_hashed(project) or os.path.basename(project) in _hashes_of(scope.checkout)
 
 

@@ -9,20 +9,21 @@ from wakeline import times
 from wakeline.events import Event, known
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.gemini_cli import NAME, tools
-from wakeline.harnesses.gemini_cli.records import Call, Record, Tokens
+from wakeline.harnesses.gemini_cli.records import DOCUMENT, Call, Record, Tokens
 from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.scanning import loose
 
 if TYPE_CHECKING:
     from wakeline.events import Attrs
 
-SUMMARY = "<state_snapshot>"
+_SUMMARY_STARTS = ("<state_snapshot>", "<scratchpad>", "```xml")
 _NOT_TYPED = (
     *("<session_context>", "<hook_context>", "[Function Response", "System: "),
     *("I ran the following shell command:", "This is the Gemini CLI. We are setting up"),
     *("Here is the user's editor context", "Here is a summary of changes in the user's editor"),
 )
 _SLASH_COMMAND = re.compile(r"/[a-z][a-z:-]*+(\s|$)")
+_MOMENT_SECONDS = 0.1
 _ENDED = ("success", "error", "cancelled")
 
 
@@ -57,29 +58,34 @@ class Messages:
 
     def _response(self, message: Record, ts: str | None, spoken: str | None) -> list[Event]:
         events = []
-        request = message.id
+        request, rounds = message.id, _rounds(message)
         if message.tokens is None:
             content = loose(message.content)
-            if isinstance(content, list) and not (message.model or message.tool_calls):
+            if isinstance(content, list) and not (message.model or rounds):
                 return []  # The harness put these words in the model's mouth.
             # Some versions give the calls of a response a message of their own.
             request = request if content else spoken or request
         if request == message.id:
-            attrs = known(request_id=request, model=message.model) | _counts(message.tokens)
-            events.append(self.event(ts, "model.request", attrs))
+            attrs = known(request_id=request, model=message.model, partial=len(rounds) > 1 or None)
+            events.append(self.event(ts, "model.request", attrs | _counts(message.tokens)))
         if self._detail >= Detail.EVERYTHING and (text := "".join(texts_of(message))).strip():
             events.append(self.event(ts, "assistant.message", known(text=text, request_id=request)))
-        if not message.tool_calls:
-            self._spoken = request
-        results = []
-        for call in message.tool_calls or ():
+        self._spoken = None if rounds else request
+        for calls in rounds:
+            events += self._calls(calls, ts, request)
+            ts, request = times.normalise(calls[-1].timestamp), None
+        return events
+
+    def _calls(self, calls: list[Call], ts: str | None, request: str | None) -> list[Event]:
+        starts, ends = [], []
+        for call in calls:
             if self._detail > Detail.USAGE or tools.KINDS.get(call.name or "") in ("edit", "agent"):
                 attrs = self._described(call, request)
-                events.append(self.event(ts, "tool.pre", attrs))
+                starts.append(self.event(ts, "tool.pre", attrs))
                 if self._detail > Detail.USAGE and call.status in _ENDED:
                     ended = times.normalise(call.timestamp) or ts
-                    results.append(self.event(ended, "tool.post", self._result(call, attrs)))
-        return events + sorted(results, key=lambda event: event.ts or "")
+                    ends.append(self.event(ended, "tool.post", self._result(call, attrs)))
+        return starts + sorted(ends, key=lambda event: event.ts or "")
 
     def _described(self, call: Call, request: str | None) -> Attrs:
         attrs = known(call_id=call.id, request_id=request)
@@ -103,6 +109,25 @@ class Messages:
         return attrs
 
 
+def _rounds(message: Record) -> list[list[Call]]:
+    """The calls by the response that made them.
+
+    In a document, a response without words has no message: its calls join the one before it,
+    and its tokens are lost. The calls of one response are all recorded at one moment.
+    """
+    if message.listed_in != DOCUMENT:
+        return [message.tool_calls] if message.tool_calls else []
+    rounds: list[list[Call]] = []
+    before = None
+    for call in message.tool_calls or ():
+        ts = times.normalise(call.timestamp)
+        if not rounds or (before and ts and times.seconds_between(before, ts) > _MOMENT_SECONDS):
+            rounds.append([])
+        rounds[-1].append(call)
+        before = ts
+    return rounds
+
+
 def _parts(content: object) -> list[object]:
     return content if isinstance(content, list) else [content]
 
@@ -118,13 +143,12 @@ def texts_of(message: Record) -> list[str]:
 
 def is_summary(message: Record) -> bool:
     """Whether this is what a compaction put in place of the history."""
-    if (
-        message.type != "user"
-        or _is_result(message)
-        or b"state_snapshot" not in bytes(message.content)
-    ):
-        return False
-    return "".join(texts_of(message)).lstrip().startswith((SUMMARY, "<scratchpad>"))
+    return (
+        message.type == "user"
+        and not _is_result(message)
+        and b"state_snapshot" in bytes(message.content)
+        and "".join(texts_of(message)).lstrip().startswith(_SUMMARY_STARTS)
+    )
 
 
 def _is_result(message: Record) -> bool:

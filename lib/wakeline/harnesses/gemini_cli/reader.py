@@ -16,7 +16,7 @@ from wakeline import times
 from wakeline.events import Event, known
 from wakeline.harnesses.gemini_cli import NAME, folders
 from wakeline.harnesses.gemini_cli.messages import Messages, is_summary, texts_of
-from wakeline.harnesses.gemini_cli.records import Record, records
+from wakeline.harnesses.gemini_cli.records import HISTORY, Record, records
 from wakeline.harnesses.logs import LAST_RECORD, Detail
 from wakeline.jsonl import Problems
 from wakeline.timeline import interleave
@@ -133,9 +133,9 @@ def _without_copies(chat: Iterable[Record]) -> Iterator[Record]:
             copying = False
             yield record
         elif is_summary(record):
-            copying = not record.restated
+            copying = record.listed_in != HISTORY
             yield record
-        elif not (copying or record.restated):
+        elif not copying and record.listed_in != HISTORY:
             yield record
 
 
@@ -146,7 +146,7 @@ def _final_forms(messages: Iterable[Record]) -> Iterator[Record]:
     size = 0
     for number, message in enumerate(messages):
         key = message.id or (number,)
-        if hash(key) in released or (message.restated and key in held):
+        if hash(key) in released or (message.listed_in == HISTORY and key in held):
             continue
         size += message.size - (held[key].size if key in held else 0)
         held[key] = message

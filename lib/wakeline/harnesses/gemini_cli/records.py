@@ -7,7 +7,11 @@ from collections.abc import Iterator
 from msgspec import Raw, Struct, field
 
 from wakeline import jsonl
-from wakeline.harnesses.scanning import FAILURES, Count, Scanner
+from wakeline.harnesses.reading import scan
+from wakeline.harnesses.scanning import Count, Scanner
+
+DOCUMENT = "the single document of earlier versions"
+HISTORY = "a restatement of what the model is to be sent"
 
 
 class Tokens(Struct, gc=False):
@@ -52,13 +56,14 @@ class Record(Struct, rename="camel", gc=False):
     patch: Raw = field(default=Raw(), name="$patch")
     rewind: Raw = field(default=Raw(), name="$rewindTo")
 
-    # These two are the reader's own, under names that no record has.
+    # The reader's own notes, under names that no record has.
     size: int = field(default=0, name=" size")
-    restated: bool = field(default=False, name=" restated")
-    """Whether it is from a listing of the history that the model is to be sent."""
+    listed_in: str | None = field(default=None, name=" listed in")
+    """DOCUMENT or HISTORY, for a message that has no line of its own."""
 
 
 _SCANNER = Scanner(Record, ("tokens", "toolCalls", "messages", *Tokens.__struct_fields__))
+_LARGEST_DOCUMENT = 256 << 20
 
 
 def records(path: str, problems: jsonl.Problems) -> Iterator[Record]:
@@ -74,7 +79,7 @@ def records(path: str, problems: jsonl.Problems) -> Iterator[Record]:
         yield record
         for raw in (record.update or record).messages or ():
             if (message := _decode(bytes(raw))) and _is_message(message):
-                message.restated = record.update is not None
+                message.listed_in = HISTORY if record.update else DOCUMENT
                 yield message
             else:
                 lines.skip()
@@ -86,17 +91,13 @@ def _lines_or_document(lines: jsonl.Lines) -> Iterator[bytes]:
     remaining = filter(bytes.strip, lines)
     first = next(remaining, b"")
     if first.strip() == b"{" and not next(remaining, b"").startswith(b"{"):
-        yield jsonl.read_bytes(lines.path)
+        yield jsonl.read_bytes(lines.path, _LARGEST_DOCUMENT)
     else:
         yield from lines
 
 
 def _decode(line: bytes) -> Record | None:
-    record: Record | None
-    try:
-        record = _SCANNER.decode(line)
-    except FAILURES:
-        record = _SCANNER.repair(line)
+    record = scan(_SCANNER, line)
     if record is not None:
         record.size = len(line)
     return record

@@ -18,6 +18,8 @@ KINDS = {
     "run_shell_command": "shell",
 }
 _REFUSALS = ("Tool execution blocked:", "Tool execution denied", "Tool execution for ")
+_DENIALS = ("User denied execution", "User did not allow tool")
+_PLAN_REFUSALS = ("Plan rejected.", "User cancelled the plan", "User cancelled entering Plan")
 _CANCELLED = ("Command was cancelled", "Command was automatically cancelled", "[Operation Cancel")
 _TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "</untrusted")
 
@@ -42,7 +44,7 @@ def text_of(content: object) -> str:
 def add_result(attrs: Attrs, text: str, *, failed: bool = False) -> None:
     """Add how a call ended. A command's status is a line after its output, absent for 0."""
     text = text.removeprefix("<untrusted_context>\n")
-    if failed and "User denied execution" in text[:200]:
+    if failed and any(words in text[:200] for words in _DENIALS):
         attrs["outcome"] = "refused"
     elif (failed or attrs["kind"] == "shell") and text.startswith(_CANCELLED):
         attrs["outcome"] = "interrupted"
@@ -50,6 +52,10 @@ def add_result(attrs: Attrs, text: str, *, failed: bool = False) -> None:
         attrs["outcome"] = "refused" if text.startswith(_REFUSALS) else "error"
     elif attrs["kind"] == "shell":
         _add_status(attrs, text)
+    elif attrs["kind"] == "ask" and text.startswith(_PLAN_REFUSALS):
+        attrs["outcome"] = "refused"
+        if feedback := text.partition("User feedback: ")[2].partition("\n\nThe plan is")[0].strip():
+            attrs["feedback"] = feedback
     else:
         attrs["outcome"] = "ok"
 

@@ -1,0 +1,85 @@
+"""Read a log in this process, and check what every reader promises."""
+
+import copy
+import json
+
+from hypothesis import strategies as st
+
+from wakeline.harnesses import shapes
+from wakeline.harnesses.logs import Detail, Scope, formats
+from wakeline.jsonl import Problems
+
+ODD_VALUES = st.sampled_from(
+    [
+        None,
+        True,
+        False,
+        0,
+        -1,
+        1.5,
+        10**30,
+        "",
+        "x",
+        "../x",
+        "\ud800",
+        [],
+        [None],
+        [[]],
+        {},
+        {"a": 1},
+    ]
+)
+
+
+def read(log_format, path, detail=Detail.EVERYTHING):
+    """The events of the log that a file leads, and the problems with it."""
+    problems = Problems()
+    reader = formats()[log_format]
+    log = reader.log_at(str(path), Scope(), problems)
+    events = list(reader.read(log, detail, problems))
+    for event in events:
+        attrs = dict(event.attrs)
+        assert shapes.conform(event.name, attrs), event
+        assert attrs == event.attrs, event
+        assert type(event.session) is str
+        assert event.session
+    assert not events or events[0].name == "trace.source"
+    return events, problems
+
+
+def told(log_format, path, name):
+    """The attributes of the events of one name, in a log that has no problem."""
+    events, problems = read(log_format, path)
+    assert not problems
+    return [event.attrs for event in events if event.name == name]
+
+
+def pick(row, keys):
+    return [row[key] for key in keys.split()]
+
+
+def mutate(data, records):
+    """A copy of the records in which hypothesis has replaced or removed one field."""
+    records = copy.deepcopy(records)
+    container, key = data.draw(st.sampled_from(list(_places(records))))
+    if isinstance(container, dict) and data.draw(st.booleans()):
+        del container[key]
+    else:
+        container[key] = data.draw(ODD_VALUES)
+    return records
+
+
+def _places(value):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from _places(value[key])
+
+
+def hook_calls(capture, translate):
+    """The attributes of each `tool.pre` that a capture's hooks deliver."""
+    for path in sorted((capture / "hooks").glob("*.json")):
+        delivery = translate(json.loads(path.read_text()), None)
+        for name, attrs in delivery.events:
+            if name == "tool.pre":
+                yield attrs | {"agent_id": delivery.agent_id}
