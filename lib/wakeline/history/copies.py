@@ -161,14 +161,9 @@ class _Plan:
             for place, stated in part.declarations:
                 event = replaced[place] = replaced.get(place, stated).copy()
                 which = event.session, event.source, event.attrs.get("harness_session")
-                if (first := standing.setdefault(which, event)) is event:
-                    continue
-                self.dropped[part.rank].add(place)
-                first.ts = min(filter(None, (first.ts, event.ts)), default=None)
-                if "inherited" not in event.attrs:
-                    first.attrs.pop("inherited", None)
-                for key in event.attrs.keys() & {"cwd", "parent_session"}:
-                    first.attrs.setdefault(key, event.attrs[key])
+                if (first := standing.setdefault(which, event)) is not event:
+                    self.dropped[part.rank].add(place)
+                    _complete(first, event)
 
     def _fates(self, part: _Part) -> list[tuple[_Mark, str, bool]]:
         """Each mark with the session that made it, and whether this is the copy to keep."""
@@ -189,6 +184,18 @@ class _Plan:
                     is_held = is_held and self._holders[following.identity][0] is part
             fates.append((mark, owner, is_held))
         return fates[::-1]
+
+
+def _complete(declaration: Event, other: Event) -> None:
+    attrs = declaration.attrs
+    declaration.ts = min(filter(None, (declaration.ts, other.ts)), default=None)
+    if "inherited" not in other.attrs:
+        attrs.pop("inherited", None)
+    if "completeness" in attrs:
+        reported = (*attrs["completeness"], *other.attrs.get("completeness", ()))
+        attrs["completeness"] = list(dict.fromkeys(reported))
+    for key in other.attrs.keys() & {"cwd", "parent_session"}:
+        attrs.setdefault(key, other.attrs[key])
 
 
 def _fullness(figures: tuple[Any, ...]) -> tuple[int, bool]:

@@ -64,7 +64,11 @@ class _Import:
         self._last_record = last_record
         self._stored = _stored_facts(store.trace_path(keeper.root, first.session), first)
         self._is_first = not self._stored
+        # Each run declares its source anew, which tells readers to look for revised events.
         self._declarations: list[Event] = []
+        self._bare_declaration = Event(
+            first.ts, first.session, first.source, first.via, "trace.source", {}
+        )
         self._pending: list[Event] = []
         self._added = 0
 
@@ -88,7 +92,8 @@ class _Import:
         return Kept(self._session, self._source, self._added, status)
 
     def _write(self) -> None:
-        """Each run declares its source anew, which tells readers to look for revised events."""
+        if not (self._added or self._declarations):
+            self._declarations.append(self._bare_declaration)
         events = self._declarations + self._pending
         self._declarations, self._pending = [], []
         self._added += len(events)

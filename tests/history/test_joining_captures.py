@@ -1,0 +1,75 @@
+"""For each captured run, hooks plus log give the counts of the log alone."""
+
+import json
+import os
+from collections import Counter
+
+import pytest
+
+from tests.ingest.recording import deliver
+from tests.support import SHARED, needs_shared
+from wakeline.harnesses.logs import Scope
+from wakeline.history.archive import Archive
+from wakeline.history.sources import Sources
+from wakeline.measure.activity import Activity
+from wakeline.measure.usage import Usage
+
+pytestmark = needs_shared
+
+# Its later runs asked for no log to be written.
+UNLOGGED = SHARED / "harnesses" / "claude-code" / "captures" / "debrief"
+CAPTURES = [
+    hooks.parent
+    for hooks in sorted(SHARED.glob("harnesses/*/captures/*/hooks"))
+    if (hooks.parent / "native").is_dir() and hooks.parent != UNLOGGED
+]
+COUNTED = ("prompt.submitted", "assistant.message", "tool.pre", "model.request", "agent.start")
+
+
+@pytest.fixture(autouse=True)
+def no_agent_around(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("WAKELINE_", "CLAUDE", "COPILOT_", "CODEX_", "VSCODE_")):
+            monkeypatch.delenv(name)
+
+
+def replay(capture, root):
+    for path in sorted((capture / "hooks").glob("*.json")):
+        event, *dialect, _ = path.name[4:].split(".")
+        claimed = "claude-code" if dialect == ["claude"] else capture.parent.parent.name
+        deliver(root, claimed, json.loads(path.read_bytes()), event)
+    return root / "reports" / "telemetry"
+
+
+def figures(*roots):
+    archive = Archive(Sources.of_roots([str(root) for root in roots]), Scope())
+    usage = {session.id: session.result for session in archive.sessions(Usage(None))}
+    return {
+        session.id: (
+            session.result[:4],
+            usage[session.id],
+            Counter(each.name for each in archive.events([session]) if each.name in COUNTED),
+        )
+        for session in archive.sessions(Activity())
+    }
+
+
+@pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: f"{path.parts[-3]}/{path.name}")
+def test_hooks_change_no_count_of_the_log(capture, tmp_path):
+    alone = figures(capture / "native")
+
+    joined = figures(capture / "native", replay(capture, tmp_path))
+
+    assert {session: joined[session] for session in alone} == alone
+    # A process that ends before its first prompt leaves no log.
+    assert [joined[session][0][:2] for session in joined.keys() - alone.keys()] in ([], [(0, 0)])
+
+
+def test_turns_that_were_kept_out_of_the_log_come_from_the_hooks(tmp_path):
+    alone = figures(UNLOGGED / "native")
+
+    joined = figures(UNLOGGED / "native", replay(UNLOGGED, tmp_path))
+
+    assert sum(activity[0] for activity, _, _ in alone.values()) == 3
+    assert sum(activity[0] for activity, _, _ in joined.values()) == 6
+    assert [joined[name][1] for name in alone] == [usage for _, usage, _ in alone.values()]
