@@ -17,8 +17,6 @@ PROMPT = "Fais le nécessaire"
 COMMANDS = ["echo one >one", "exit 3", "echo twice >>twice", "echo twice >>twice"]
 # How a command that exits 3 looks to hooks alone. Codex tells them no status.
 FAILING_OUTCOME = dict.fromkeys(CLIS, "error") | {"codex": "ok"}
-# Where it may write to /tmp, Codex's sandbox can leave an empty /tmp/.git, which is a checkout.
-FLAGS = {"codex": ("-c", "sandbox_workspace_write.exclude_slash_tmp=true")}
 BREAKAGES = {
     "removed": None,
     "failing": "#!/bin/sh\necho 'BROKEN out'; echo 'BROKEN err' >&2; exit 2\n",
@@ -43,7 +41,7 @@ def work(agent, note="première\n"):
     """Run a session of five calls, and check that each really ran."""
     first, failing, *twins = map(shell, COMMANDS)
     agent.model.on(PROMPT, first, failing, write("note.txt", note), together(*twins), say("Fini."))
-    result = agent.run(PROMPT, flags=FLAGS.get(agent.name, ()))
+    result = agent.run(PROMPT)
     assert (result.returncode, result.reply) == (0, "Fini."), result
     written = [(agent.repo / name).read_text("utf-8") for name in ("one", "note.txt", "twice")]
     assert written == ["one\n", note, "twice\ntwice\n"]

@@ -16,6 +16,8 @@ check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 otel.metrics_exporter = "none"
+# Where it may write to /tmp, the sandbox can leave an empty /tmp/.git, which is a checkout.
+sandbox_workspace_write.exclude_slash_tmp = true
 features = {{ apps = false, plugins = false, daemon_auto_start = false }}
 
 [model_providers.loopback]
