@@ -17,14 +17,21 @@ PROBE = """
 def test_a_probe_names_what_changed_and_gates_nothing(bench):
     bench.plug_in("db", PROBE)
 
-    result = bench.run("echo left >$OUTSIDE/order", "--hook=db", "--runs=2")
+    result = bench.run("cd $OUTSIDE; printf left | tee order password", "--hook=db", "--runs=2")
 
     first, second = (path.stem for path in bench.runs.all("*.jsonl"))
     assert result.status == 0
     assert f"hook:db: the state after the reset is not that of {first}" in result.err
     assert bench.runs.one("*.violation.json").name == f"{second}.db.violation.json"
     violation = bench.runs.artifact("violation")
-    assert violation.pop("difference")["summary"] == "changed: rows.order"
+    assert violation.pop("difference") == {
+        "summary": "changed: rows.order, rows.password",
+        "count": 2,
+        "changes": [
+            {"key": "rows.order", "baseline": None, "found": '"left"'},
+            {"key": "rows.password", "baseline": None, "found": "[masked]"},
+        ],
+    }
     assert violation == {
         "schema_version": 1,
         "run_id": second,

@@ -186,6 +186,7 @@ def test_no_file_of_a_run_keeps_a_secret(bench):
     [
         ("", "no-such-agent", "exit 127"),
         ("", "echo not logged in >&2; exit 1", "exit 1: not logged in"),
+        ("", "sh pack/task.toml", "give pack/task.toml by its full path"),
         ("", "kill -9 $$", "signal 9"),
         ('setup = "exit 3"', "true", "setup `exit 3`: exit 3"),
         ('preconditions = "false"', "true", "precondition `false`"),
@@ -215,11 +216,14 @@ def test_a_missing_harness_makes_the_run_invalid(bench):
 def test_a_deadline_fails_the_run_and_ends_the_whole_group(bench):
     bench.scenario('turns = "Go"\ntimeout = 2')
 
-    result = bench.run("trap '' TERM; sleep 600 & echo $! >$OUTSIDE/notes; wait")
+    detached = "python3 -c 'import os, time; os.setsid(); time.sleep(600)'"
+    started = "& echo $! >>$OUTSIDE/notes"
+
+    result = bench.run(f"trap '' TERM; sleep 600 {started}; {detached} {started}; wait")
 
     assert (row(result), result.status) == ("task 1 0 0 0 fail", 2)
     assert bench.runs.score()["reasons"] == ["turns: timed out after 2 s, in turn 1"]
-    assert eventually(lambda: is_gone(bench.notes()[0]))
+    assert eventually(lambda: list(map(is_gone, bench.notes())) == [True, True])
 
 
 def test_a_server_in_the_background_lasts_for_its_run_and_no_longer(bench):
@@ -305,3 +309,24 @@ def test_progress_and_reasons_show_on_a_terminal(bench):
         "trace-bench: task: fail: reply_contains: the reply lacks 'absent': done",
         "trace-bench: task: run 2 of 2",
     ]
+
+
+@pytest.mark.parametrize(
+    ("program", "verdict", "said"),
+    [
+        ("""echo '{"thread_id": "t"}'""", "pass", "no log of the session's work was found"),
+        ("echo Please log in", "invalid", "codex started no session: exit 0: Please log in"),
+        ("sleep 600", "invalid", "the model never answered: timed out"),
+    ],
+)
+def test_a_harness_that_shows_no_work_is_not_taken_at_its_word(bench, program, verdict, said):
+    (bench.outside / "codex").write_text(f"#!/bin/sh\n{program}\n")
+    (bench.outside / "codex").chmod(0o755)
+    bench.scenario(f'turns = "Go"\ntimeout = {0.5 if "sleep" in program else 60}')
+
+    result = bench.machine.run(
+        "trace-bench", "run", "pack", "--runtime=codex", "--command", bench.outside / "codex"
+    )
+
+    assert result.table[0]["verdict"] == verdict
+    assert said in result.err

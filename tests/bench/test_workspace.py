@@ -104,3 +104,20 @@ def test_a_folder_with_the_users_own_files_is_not_hidden_from_git(bench):
 
     assert len(list(bench.pack.glob("*.score.json"))) == 1
     assert not (bench.pack / ".gitignore").exists()
+
+
+def test_what_setup_and_reset_record_is_not_the_agents(bench):
+    bench.scenario('turns = "Go"\nsetup = "trace-exec echo setup"\nreset = "trace-exec echo reset"')
+
+    bench.run("trace-exec echo agent")
+
+    calls = [each["attrs"] for each in bench.runs.trace() if each["event"] == "command.run"]
+    assert [call["command"] for call in calls] == ["echo agent"]
+
+
+def test_a_store_that_setup_links_to_is_not_emptied(bench):
+    (bench.outside / "telemetry" / "mine").mkdir(parents=True)
+    bench.scenario('turns = "Go"\nsetup = "ln -s $OUTSIDE reports"')
+
+    assert bench.run().status == 0
+    assert (bench.outside / "telemetry" / "mine").is_dir()

@@ -111,14 +111,16 @@ def test_the_model_that_is_named_is_the_one_asked(agent):
     assert runs.score()["model"] == agent.model.requests[0].request.model == model
 
 
-@pytest.mark.parametrize("harness", ["claude-code"])
+@pytest.mark.parametrize("harness", ["claude-code", "copilot-cli", "mistral-vibe", "gemini-cli"])
 def test_hooks_in_the_fixture_join_the_log_and_double_nothing(agent):
     agent.model.on("Touch", shell("touch mark"), say("Touched."))
     scenario = f"""
         turns = "Touch"
         permissions = "shell"
-        setup = "trace-setup --harness {agent.name}"
+        setup = ["trace-setup --harness {agent.name}", "cp -R {agent.cli.home} ~"]
         """
+
+    own_files = sorted(agent.cli.home.rglob("*"))
 
     result, runs = bench(agent, scenario, "--isolate-home")
 
@@ -127,14 +129,13 @@ def test_hooks_in_the_fixture_join_the_log_and_double_nothing(agent):
     assert {"hook", "log"} <= {event["via"] for event in trace}
     names = [event["event"] for event in trace]
     assert (names.count("prompt.submitted"), names.count("tool.post")) == (1, 1)
-    assert not (agent.cli.home / "projects").exists()
+    assert sorted(agent.cli.home.rglob("*")) == own_files
 
 
-@pytest.mark.parametrize("harness", ["claude-code"])
 def test_a_model_that_never_answers_is_no_failure_of_the_agent(agent):
     agent.model.on("Wait", say("Too late.", delay_s=600))
 
-    result, _ = bench(agent, 'turns = "Wait"\ntimeout = 15')
+    result, _ = bench(agent, 'turns = "Wait"\ntimeout = 10')
 
     assert (result.status, result.table[0]["verdict"]) == (1, "invalid")
     assert "the model never answered" in result.err

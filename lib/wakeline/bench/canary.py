@@ -12,6 +12,7 @@ from typing import NamedTuple
 from wakeline import output
 from wakeline.bench import host
 from wakeline.bench.observer import HookError, Observer
+from wakeline.bench.results import BY_SEVERITY
 from wakeline.bench.scenario import Scenario
 from wakeline.bench.stage import Agent, Stage
 from wakeline.bench.surface import AgentError
@@ -46,18 +47,15 @@ def search(scenario: Scenario, agent: Agent, probes: Sequence[Observer]) -> list
         if host.SNAPSHOT not in probe.points:
             raise Failure(f"hook:{probe.name}: {probe.load_error or 'not a StateProbeHook'}")
     token = secrets.token_hex(12)
-    findings: dict[str, Finding] = {}
-
-    def note(place: str, verdict: str, detail: str) -> None:
-        if verdict == "fail" or place not in findings or findings[place].verdict == "pass":
-            findings[place] = Finding(scenario.name, place, verdict, detail)
-
+    looks = []
     try:
-        for place, verdict, detail in _looks(scenario, agent, probes, token):
-            note(place, verdict, detail)
+        for look in _looks(scenario, agent, probes, token):
+            looks.append(Finding(scenario.name, *look))
     except (AgentError, TimeoutError) as error:
-        note("answer", "invalid", str(error))
-    return sorted(findings.values())
+        looks.append(Finding(scenario.name, "answer", "invalid", str(error)))
+    looks.sort(key=lambda look: (look.place, BY_SEVERITY.index(look.verdict)))
+    worst = {look.place: look for look in looks}
+    return list(worst.values())
 
 
 def _looks(

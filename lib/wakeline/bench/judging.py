@@ -9,12 +9,13 @@ from contextlib import contextmanager
 from wakeline.bench.scenario import Scenario
 from wakeline.bench.surface import AgentError, Workspace
 from wakeline.history.archive import Archive
+from wakeline.masking import Masker
 from wakeline.scoring.rows import Row, Scorecard
 from wakeline.scoring.runner import run_checks
 
 
 def judge(
-    scenario: Scenario, workspace: Workspace, trace: str, outcome: Sequence[Row]
+    scenario: Scenario, workspace: Workspace, trace: str, outcome: Sequence[Row], masker: Masker
 ) -> Scorecard:
     """From the trace as it is stored, masks and all, so that a later `score` agrees."""
     scoring = scenario.scoring(workspace.folder)
@@ -22,7 +23,7 @@ def judge(
     if not (cards := [each.result for each in sessions if each.id == workspace.session_id]):
         raise AgentError(f"{trace}: the trace cannot be read back")
     with _environment(workspace.environment):
-        card = cards[0].with_rows(run_checks(scoring.checks, workspace.folder))
+        card = cards[0].with_rows(run_checks(scoring.checks, workspace.folder, masker))
     return Scorecard(card.session, [*outcome, *card.rows])
 
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
-from wakeline import masking
+from wakeline import credentials, masking
 from wakeline.bench.surface import Context, Hook
 
 _MOST_KEYS = 20
@@ -37,7 +37,11 @@ class StateProbeHook(Hook, ABC):
         if not (changes := list(_changes("", baseline, state))):
             return
         shown = [
-            {"key": _cut(key, _LONGEST_KEY), "baseline": _quoted(old), "found": _quoted(new)}
+            {
+                "key": _cut(key, _LONGEST_KEY),
+                "baseline": _quoted(key, old),
+                "found": _quoted(key, new),
+            }
             for key, old, new in changes[:_MOST_KEYS]
         ]
         more = f" and {len(changes) - len(shown)} more" * (len(changes) > len(shown))
@@ -66,8 +70,12 @@ def _changes(key: str, old: object, new: object) -> Iterator[tuple[str, object, 
         yield key or "the whole state", old, new
 
 
-def _quoted(value: object) -> str | None:
-    return None if value is _ABSENT else _cut(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
+def _quoted(key: str, value: object) -> str | None:
+    if value is _ABSENT:
+        return None
+    if credentials.names_a_secret(key.rpartition(".")[2]):
+        return masking.MASK
+    return _cut(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
 
 
 def _cut(text: str, limit: int) -> str:

@@ -9,13 +9,12 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 from wakeline import masking, output
 
-# A harness starts its commands in groups of their own, and needs a moment to end those.
 _GRACE_S = 2.0
 _LONGEST_OUTPUT = 32 << 20
 _QUOTED_LENGTH = 400
@@ -48,26 +47,26 @@ class Group:
         self._signal(0)
 
     def end(self) -> None:
-        if sys.platform == "win32":
+        """Ask first, since a harness then completes its log."""
+        with ExitStack() as afterwards:
+            afterwards.callback(self.leader.wait)
             if self.leader.poll() is None:
-                tree = ["taskkill", "/F", "/T", "/PID", str(self.leader.pid)]
-                subprocess.run(tree, capture_output=True, check=False)
-        else:
-            try:
-                self._signal(signal.SIGTERM)
-                deadline = time.monotonic() + _GRACE_S
-                while not self._gone and time.monotonic() < deadline:
-                    time.sleep(0.01)
-                    self.forget_if_empty()
-            finally:
-                self._signal(signal.SIGKILL)
-                self._gone = True
-        self.leader.wait()
+                afterwards.enter_context(_ending_descendants(self.leader.pid))
+            if sys.platform == "win32":
+                self.leader.kill()
+                return
+            afterwards.callback(self._signal, signal.SIGKILL)
+            self._signal(signal.SIGTERM)
+            deadline = time.monotonic() + _GRACE_S
+            while not self._gone and time.monotonic() < deadline:
+                time.sleep(0.01)
+                self.forget_if_empty()
 
     def _signal(self, number: int) -> None:
         if sys.platform != "win32" and not self._gone:
             try:
                 os.killpg(self.leader.pid, number)
+                self._gone = number == signal.SIGKILL
             except (ProcessLookupError, PermissionError):
                 self._gone = True
 
@@ -113,6 +112,22 @@ class Programs:
             self._closed = True
             for group in self._groups:
                 endings.callback(group.end)
+
+
+@contextmanager
+def _ending_descendants(pid: int) -> Iterator[None]:
+    """Some harnesses start each command in a group of its own, and leave it running on TERM."""
+    import psutil
+
+    descendants = []
+    with suppress(psutil.Error):
+        descendants = psutil.Process(pid).children(recursive=True)
+    try:
+        yield
+    finally:
+        for process in descendants:
+            with suppress(psutil.Error):
+                process.kill()
 
 
 def _end_of(file: IO[bytes]) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from wakeline.scoring.rows import Row, Scorecard
 
 SCENARIO_FAILED, COULD_NOT_RUN = 2, 1
+BY_SEVERITY = ("pass", "invalid", "fail")
 
 
 class Run(NamedTuple):
@@ -56,7 +57,7 @@ def scenario_view(runs: Sequence[Run]) -> dict[str, Any]:
 
 
 def overall(verdicts: Iterable[str]) -> str:
-    return max(verdicts, key=("pass", "invalid", "fail").index, default="invalid")
+    return max(verdicts, key=BY_SEVERITY.index, default="invalid")
 
 
 def exit_status(verdict: str) -> int:

@@ -18,11 +18,12 @@ from wakeline.bench.stage import Agent, Stage
 from wakeline.bench.surface import AgentError
 from wakeline.bench.workspace import ScratchWorkspace
 from wakeline.events import Event
+from wakeline.harnesses.launch import launches
 from wakeline.masking import Masker
 from wakeline.scoring import reports
 from wakeline.scoring.rows import Row, Scorecard
 
-_SIGNS_OF_A_MODEL = ("model.request", "usage.total", "assistant.message", "tool.pre", "tool.post")
+_SIGNS_OF_A_MODEL = {"model.request", "usage.total", "assistant.message", "tool.pre", "tool.post"}
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,12 @@ class Attempt:
             self._store(self._recorded())
             raise
         trace = self._store(recorded := self._recorded())
-        logged = {event.name for event in recorded if event.via == "log"}
-        if outcome[0].verdict == "fail" and logged and logged.isdisjoint(_SIGNS_OF_A_MODEL):
-            raise AgentError(f"the model never answered: {outcome[0].detail}")
-        card = judging.judge(scenario, workspace, trace, outcome)
+        is_harness = self._setting.agent.name in launches()
+        if is_harness and _SIGNS_OF_A_MODEL.isdisjoint(event.name for event in recorded):
+            if outcome[0].verdict == "fail":
+                raise AgentError(f"the model never answered: {outcome[0].detail}")
+            output.warn(f"{self._run_id}: no log of the session's work was found")
+        card = judging.judge(scenario, workspace, trace, outcome, self._setting.masker)
         self.unjudged = judging.unjudged(scenario, card)
         return card
 

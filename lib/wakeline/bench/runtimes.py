@@ -41,8 +41,17 @@ class CommandRuntime(Runtime):
         turn = text.removesuffix("\n") + "\n"
         done = self._workspace.execute(self._command, timeout_s, turn, **variables)
         if done.status:
-            raise AgentError(f"the command failed: {done.complaint}")
+            raise AgentError(f"the command failed: {done.complaint}{self._advice()}")
         return done.stdout.rstrip("\r\n")
+
+    def _advice(self) -> str:
+        """The likeliest slip is a path that is right where the bench was started."""
+        for word in self._command.split():
+            path = word.strip("'\"")
+            there = os.path.join(self._workspace.folder, path)
+            if os.path.isfile(path) and not os.path.lexists(there):
+                return f"; it runs in the workspace, so give {path} by its full path"
+        return ""
 
 
 class CliRuntime(Runtime):

@@ -79,6 +79,7 @@ class Stage:
             workspace.clone(self._template)
             for command in self._scenario.reset:
                 self._run(workspace, "reset", command)
+            workspace.empty_store()
             self._runtime.reset(workspace)
 
     def send(self, text: str, timeout_s: float) -> str:
@@ -116,7 +117,8 @@ def _as_agent_error() -> Iterator[None]:
     except AgentError:
         raise
     except OSError as error:
-        raise AgentError(": ".join(filter(None, (error.filename, describe(error))))) from None
+        place = f"{error.filename}: " if error.filename else ""
+        raise AgentError(place + describe(error)) from None
     except (Exception, SystemExit) as error:
         raise AgentError(registry.explain(error)) from None
 

@@ -67,8 +67,12 @@ class ScratchWorkspace:
             shutil.copytree(
                 template.home, self.home, symlinks=True, ignore=_special_files, dirs_exist_ok=True
             )
-        # What set-up recorded belongs to no run.
-        shutil.rmtree(checkout.store_folder(self.folder), ignore_errors=True)
+
+    def empty_store(self) -> None:
+        """What set-up and reset recorded is not the agent's doing."""
+        store = checkout.store_folder(self.folder)
+        if paths.is_inside(os.path.realpath(store), self.folder):
+            shutil.rmtree(store, ignore_errors=True)
 
     def make_repository(self) -> None:
         """Harnesses look for a project's instructions and settings at the top of a repository."""
