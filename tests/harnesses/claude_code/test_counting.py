@@ -242,3 +242,13 @@ def test_a_long_result_may_end_the_session(machine):
     log.save(machine)
     assert len(machine.rows("traces", "--since", at(599))) == 1
     assert machine.run("traces", "--since", at(601)).out.startswith("no session")
+
+
+@pytest.mark.parametrize("kind", ["queue-operation", "user"])
+def test_any_record_may_start_the_session(machine, kind):
+    log = Transcript(start=60)
+    log.records.append({"type": kind, "timestamp": at(0)})
+    log.reply()
+    log.save(machine, name="named-otherwise.jsonl")
+    [row] = machine.rows("sessions")
+    assert (row["session"], row["start"]) == ("session-1", "2026-03-01T10:00:00Z")

@@ -90,7 +90,7 @@ class _File:
                 except FAILURES:
                     record = SCANNER.repair(block[start:end])
                 if record is None or not (
-                    (record.message and record.message.usage) or _is_whole(record)
+                    (record.message and record.message.usage) or _is_whole(record, view[start:end])
                 ):
                     lines.skip(block[start:end])
                     continue
@@ -103,7 +103,10 @@ class _File:
             yield record, normalise(record.timestamp), origin, 0
 
 
-def _is_whole(record: Record) -> bool:
-    if record.type in _CONVERSATION:
-        return record.message is not None and record.message.content is not None
-    return bool(record.type)
+def _is_whole(record: Record, line: memoryview) -> bool:
+    if record.type not in _CONVERSATION:
+        return bool(record.type)
+    if record.message is None:
+        # A person's turn that states nothing but its time is bare, not damaged.
+        return record.type == "user" and bool(record.timestamp) and b'"message"' not in bytes(line)
+    return record.message.content is not None

@@ -66,6 +66,7 @@ class Transcript:
         self._agent: str | None = None
 
         self._sources: dict[str, dict[str, Any]] = {}
+        self._opening: str | None = None
         self._ends: dict[str, str] = {}
         # Each request that may yet be corrected, with the origin of its counts.
         self._requests: dict[str, tuple[Event, object]] = {}
@@ -79,7 +80,9 @@ class Transcript:
         kind = record.type
         if record.session_id:
             origin.session = record.session_id
-        elif record.message is None and origin.session not in self._sources:
+        elif not (record.message or record.data or origin.session in self._sources):
+            # Which session this opens is for a later record to say.
+            self._opening = None if self._sources else self._opening or ts
             return
         if ts is None and not (record.message or record.data or record.attachment):
             return
@@ -142,7 +145,9 @@ class Transcript:
     def _open_session(self) -> dict[str, Any]:
         self._agent = None
         attrs = {"completeness": COMPLETENESS, "harness_session": self._session, "global_ids": True}
-        self._sources[self._session] = self._emit("trace.source", attrs).attrs
+        source = self._emit("trace.source", attrs)
+        source.ts, self._opening = self._opening or source.ts, None
+        self._sources[self._session] = attrs
         return attrs
 
     def _agent_of(self, record: Record, origin: Origin) -> str | None:
