@@ -9,6 +9,8 @@ from wakeline.harnesses import shapes
 from wakeline.harnesses.logs import Detail, Scope, formats
 from wakeline.jsonl import Problems
 
+# It can be written as a field, but not as a line of its own.
+SURROGATE = "\ud800"
 ODD_VALUES = st.sampled_from(
     [
         None,
@@ -21,7 +23,7 @@ ODD_VALUES = st.sampled_from(
         "",
         "x",
         "../x",
-        "\ud800",
+        SURROGATE,
         [],
         [None],
         [[]],
@@ -62,7 +64,9 @@ def mutate(data, records):
     """A copy of the records in which hypothesis has replaced or removed one field."""
     records = copy.deepcopy(records)
     container, key = data.draw(st.sampled_from(list(_places(records))))
-    if isinstance(container, dict) and data.draw(st.booleans()):
+    if isinstance(container, list):
+        container[key] = data.draw(ODD_VALUES.filter(lambda value: value != SURROGATE))
+    elif data.draw(st.booleans()):
         del container[key]
     else:
         container[key] = data.draw(ODD_VALUES)

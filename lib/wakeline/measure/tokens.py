@@ -11,10 +11,13 @@ class Tokens:
     """What one agent, or several, used.
 
     A `usage.total` covers the requests of its source, so it stands in for each count that
-    those do not state in full.
+    those do not state in full. It may also give the number of `requests` and their `peak`.
     """
 
-    __slots__ = ("_parts", "_peak", "_requests", "_sums", "_totals", "_unstated", "partial")
+    __slots__ = (
+        *("_requests", "_peak", "_sums", "_unstated", "partial"),
+        *("_totals", "_total_requests", "_total_is_partial", "_parts"),
+    )
 
     def __init__(self) -> None:
         self.partial = False
@@ -22,6 +25,8 @@ class Tokens:
         self._sums = [0, 0, 0, 0]
         self._unstated = [0, 0, 0, 0]
         self._totals: list[int | None] | None = None
+        self._total_requests = 0
+        self._total_is_partial = False
         self._parts: dict[str, Tokens] = {}
 
     def add_request(self, attrs: dict[str, Any]) -> None:
@@ -50,7 +55,9 @@ class Tokens:
         for place, key in enumerate(_COUNTS):
             if key in attrs:
                 totals[place] = (totals[place] or 0) + attrs[key]
-        self.partial |= bool(attrs.get("partial"))
+        self._total_requests += _whole_number(attrs.get("requests"))
+        self._peak = max(self._peak, _whole_number(attrs.get("peak")))
+        self._total_is_partial |= bool(attrs.get("partial"))
         if "harness_session" in attrs:
             self._part(attrs).add_total(_counts_in(attrs))
 
@@ -60,12 +67,13 @@ class Tokens:
 
     @property
     def requests(self) -> int | None:
-        return None if self._totals and not self._requests else self._requests
+        requests = max(self._requests, self._total_requests)
+        return None if self._totals and not requests else requests
 
     @property
     def peak(self) -> int | None:
         if self._requests == self._unstated[0] and (self._requests or self._totals):
-            return None
+            return self._peak or None
         return self._peak
 
     def counts(self) -> list[int | None]:
@@ -82,11 +90,17 @@ class Tokens:
         return counts
 
     def is_lower_bound(self) -> bool:
+        if self._total_is_partial and (any(self._unstated) or self.counts() != self._sums):
+            return True
         if len(parts := self._parts.values()) > 1:
             unknowns = {(part.requests is None, part.counts()[0] is None) for part in parts}
             return self.partial or len(unknowns) > 1 or any(map(Tokens.is_lower_bound, parts))
         gaps = (self._unstated[0], self._unstated[3]) if self._totals is None else ()
         return self.partial or any(0 < gap < self._requests for gap in gaps)
+
+
+def _whole_number(value: object) -> int:
+    return value if type(value) is int and value > 0 else 0
 
 
 def _counts_in(attrs: dict[str, Any]) -> dict[str, Any]:

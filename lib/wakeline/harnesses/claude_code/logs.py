@@ -71,6 +71,21 @@ class Transcripts(LogFormat):
         return reader.read(log.files, detail, problems)
 
 
+class Streams(LogFormat):
+    """What `claude -p` prints, which is kept wherever a job has put it."""
+
+    name = f"{NAME}-stream"
+    harness = NAME
+
+    def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
+        return any(map(_is_printed_record, records))
+
+    def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        from wakeline.harnesses.claude_code import stream
+
+        return stream.read(log.files[0], detail, problems)
+
+
 def _may_be_in_scope(folder: os.DirEntry[str], scope: Scope, name: str | None) -> bool:
     if scope.checkout is None or name is None:
         return True
@@ -116,7 +131,18 @@ def _is_transcript_record(record: dict[str, Any]) -> bool:
     if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
         # What `claude -p` prints looks alike, but spells its session's key differently.
         return "sessionId" in record or "session_id" not in record
-    return kind in _RECORD_TYPES or (isinstance(kind, str) and "sessionId" in record)
+    # Other harnesses name their sessions alike, but not their times.
+    names_session = "sessionId" in record and "createdAt" not in record
+    return kind in _RECORD_TYPES or (isinstance(kind, str) and names_session)
 
 
-FORMATS = [Transcripts()]
+def _is_printed_record(record: dict[str, Any]) -> bool:
+    kind = record.get("type")
+    if "session_id" not in record or "sessionId" in record:
+        return False
+    if kind in ("user", "assistant"):
+        return isinstance(record.get("message"), dict)
+    return kind in ("system", "result") and "subtype" in record
+
+
+FORMATS = [Transcripts(), Streams()]

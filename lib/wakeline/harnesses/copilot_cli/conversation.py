@@ -60,6 +60,7 @@ class Conversation:
         self._running: dict[str | None, dict[str, Any]] = {}
         self._verdicts: dict[str | None, dict[str, Any]] = {}
         self._ignored: set[str | None] = set()
+        self._shells: set[str] = set()
 
     def take(self, record: Record, data: Data) -> list[Event]:
         """Take a record of a type in HANDLERS, and give the events that are now final."""
@@ -174,6 +175,11 @@ class Conversation:
     def _usage(self, data: Data) -> None:
         if (usage := data.usage) is None:
             return
+        # A sub-agent's shell, and so trace-exec, gets a session id that is stated only here.
+        shell = usage.accounting and usage.accounting.source_session_id
+        if self._agent and shell and shell not in self._shells:
+            self._shells.add(shell)
+            self._emit("trace.source", self._own(harness_session=shell))
         if purpose := _PURPOSES.get(usage.interaction_type or ""):
             self._request(usage.model, purpose).update(usage.counts())
             self._compaction_is_counted |= purpose == "compaction"
@@ -231,7 +237,7 @@ class Conversation:
         """A copy of the attributes of a call, which is open no longer."""
         if call in self._planned:
             self._begin_call(call)
-        return dict(self._running.pop(call, None) or self._own(call_id=call, kind="other"))
+        return dict(self._running.pop(call, self._own(call_id=call, kind="other")))
 
     def _complete_call(self, data: Data) -> None:
         call = data.tool_call_id

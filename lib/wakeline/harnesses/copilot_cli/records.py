@@ -23,6 +23,10 @@ class Record(Struct, gc=False, rename="camel"):
     data: Raw = _ABSENT
 
 
+class Accounting(Struct, gc=False, rename="camel"):
+    source_session_id: str | None = None
+
+
 class Usage(Struct, gc=False, rename="camel"):
     input_tokens: Count | None = None
     cache_write_tokens: Count | None = None
@@ -36,6 +40,7 @@ class Usage(Struct, gc=False, rename="camel"):
     model: str | None = None
     api_call_id: str | None = None
     interaction_type: str | None = None
+    accounting: Accounting | None = None
     parent_tool_call_id: str | None = None
 
     def counts(self) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from wakeline.harnesses import peeking, walking
 from wakeline.jsonl import Problems
@@ -48,14 +49,14 @@ class Siblings:
 
     def message_files(self, folder: str) -> list[str]:
         """A version 2 session's, its sub-agents', and those of the session that it forked from."""
-        files = self._own_message_files(folder)
+        files = _own_message_files(folder)
         below = walking.files_under(os.path.join(folder, AGENTS), self._problems)
         files += (path for path in below if os.path.basename(path) in (*MESSAGES, META))
         head = peeking.head_of(os.path.join(folder, META))
         if files and (parent := peeking.stated(head, "parent_session_id")):
             for other in self._by_short_id.get(parent[:_SHORT_ID], ()):
                 if other != folder:
-                    return files + self._own_message_files(other)
+                    return files + _own_message_files(other)
         return files
 
     def store_files(self, folder: str) -> list[str]:
@@ -72,10 +73,6 @@ class Siblings:
         for parent, children in self._children.items():
             if parent not in present:
                 yield from children
-
-    def _own_message_files(self, folder: str) -> list[str]:
-        names = {entry.name for entry in walking.entries(folder, self._problems)}
-        return [os.path.join(folder, name) for name in (*MESSAGES, META) if name in names]
 
     def _own_store_files(self, folder: str) -> Iterator[str]:
         yield os.path.join(folder, CURRENT)
@@ -102,6 +99,11 @@ class Siblings:
             if entry.name.startswith(CHILD_PREFIX) and is_store(entry.path):
                 children[_parent_of(entry.path)].append(entry.path)
         return children
+
+
+def _own_message_files(folder: str) -> list[str]:
+    logs = filter(os.path.lexists, (os.path.join(folder, name) for name in MESSAGES))
+    return [*islice(logs, 1), *filter(os.path.lexists, [os.path.join(folder, META)])]
 
 
 def _parent_of(child: str) -> str | None:

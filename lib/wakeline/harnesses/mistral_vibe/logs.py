@@ -13,6 +13,7 @@ from wakeline.harnesses.mistral_vibe import NAME, layout
 from wakeline.jsonl import Problems
 
 _SESSIONS = os.path.join("logs", "session")
+_STORES = os.path.join(_SESSIONS, layout.STORES)
 _HOME_MARKERS = (_SESSIONS, "vibehistory", "trusted_folders.toml")
 _DOCUMENTS = walking.log_suffixes(".json")
 _ROLES = ("system", "user", "assistant", "tool")
@@ -26,7 +27,7 @@ class Sessions(LogFormat):
         return [os.path.expanduser(os.environ.get("VIBE_HOME") or default)]
 
     def places(self, root: str) -> list[str] | None:
-        if root.endswith(os.sep + _SESSIONS):
+        if root.endswith((os.sep + _SESSIONS, os.sep + _STORES)):
             return [root]
         if _is_among_stores(root):
             return [os.path.dirname(root)]
@@ -37,10 +38,12 @@ class Sessions(LogFormat):
     def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
         if _is_among_stores(root):
             yield self.log_at(os.path.join(root, layout.CURRENT), scope, problems)
-            return
-        for sessions in self.places(root) or ():
-            yield from _message_logs(sessions, scope, problems)
-            yield from _stores(os.path.join(sessions, layout.STORES), scope, problems)
+        elif root.endswith(os.sep + _STORES):
+            yield from _stores(root, scope, problems)
+        else:
+            for sessions in self.places(root) or ():
+                yield from _message_logs(sessions, scope, problems)
+                yield from _stores(os.path.join(sessions, layout.STORES), scope, problems)
 
     def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
         return any(_is_message(record) or _describes_session(record) for record in records)
@@ -64,7 +67,7 @@ class Sessions(LogFormat):
         if path != "-" and layout.is_store(folder):
             return Log(NAME, tuple(siblings.store_files(folder)))
         if name in (*layout.MESSAGES, layout.META):
-            return Log(NAME, tuple(siblings.message_files(folder)))
+            return Log(NAME, tuple(siblings.message_files(folder)) or (path,))
         return Log(NAME, (path,))
 
     def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:

@@ -50,15 +50,18 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
     saved, origin = _load(files, problems)
     if saved is None:
         return
-    session, meta = saved.id, saved.meta
+    meta = saved.meta
+    session, agent, parent = saved.id, None, meta.parent_session_id
+    if parent and os.path.basename(os.path.dirname(saved.place)) == layout.AGENTS:
+        session, agent, parent = parent, saved.id, None
     source = known(
         completeness=COMPLETENESS,
         harness_session=session,
         cwd=meta.cwd,
-        parent_session=meta.parent_session_id,
+        parent_session=parent,
     )
     yield Event(saved.start, session, NAME, "log", "trace.source", source)
-    for name, attrs in _Thread(saved, None, detail).events(origin):
+    for name, attrs in _Thread(saved, agent, detail).events(origin):
         yield Event(None, session, NAME, "log", name, attrs)
     yield Event(times.normalise(meta.end_time), session, NAME, "log", LAST_RECORD, {})
 
@@ -73,7 +76,7 @@ def _load(files: Sequence[str], problems: Problems) -> tuple[_Saved | None, _Sav
         saved = folders.setdefault(folder, _Saved(folder))
         if name == layout.META:
             saved.meta = records.read_file(records.META, path, problems) or Meta()
-        elif not saved.messages:
+        else:
             saved.messages = _messages(Lines(path, problems))
     first, *others = folders.values()
     origin = None

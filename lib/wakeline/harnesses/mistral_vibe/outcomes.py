@@ -55,8 +55,6 @@ def add_state(attrs: dict[str, Any], state: State) -> None:
         tools.add_failure(attrs, text)
         if state.error.code == "tool_denied":
             attrs["outcome"] = "refused"
-            if state.approval_source == "user" and not _REFUSAL.match(text):
-                attrs["feedback"] = text or None
     elif state.status in ("skipped", "cancelled"):
         attrs["outcome"] = "refused" if state.status == "skipped" else "interrupted"
         attrs["output"] = state.reason

@@ -92,7 +92,6 @@ class State(Struct, gc=False, rename="camel"):
     output_text: str | None = None
     error: Error = field(default_factory=Error)
     reason: str | None = None
-    approval_source: str | None = None
 
 
 class Entry(Struct, gc=False, rename="camel"):

@@ -38,6 +38,7 @@ def call(name: str, arguments: object) -> Attrs:
     essence = _essence(arguments) if isinstance(arguments, dict) else arguments
     if kind == "agent":
         essence = calls.text_in(essence, "task") or essence
+    agent = calls.text_in(arguments, "agent")
     return calls.describe(
         name,
         kind,
@@ -45,7 +46,7 @@ def call(name: str, arguments: object) -> Attrs:
         identity=(kind if kind == "agent" else tool.replace("search_replace", "edit"), essence),
         command=calls.text_in(arguments, "command"),
         paths=calls.paths_in(arguments, "file_path", "path"),
-        agent_type=calls.text_in(arguments, "agent"),
+        agent_type="general-purpose" if agent == "generic" else agent,
         description=calls.text_in(arguments, "name"),
     )
 
