@@ -127,6 +127,14 @@ def test_a_result_without_an_id_belongs_to_the_retry_and_not_to_the_refused_call
     assert values(events, "tool.post", "call_id") == [retry] != [refused]
 
 
+def test_a_call_that_two_hooks_report_counts_once():
+    hooks = Source("hook").shell(1, None, "make", None, call_id="c")
+    hooks.shell(1, 2, "make", "error", call_id="c")
+    hooks.add("tool.post", 2, call_id="c", outcome="error")
+
+    assert counts(joined(hooks)) == (0, 1, 1, 0)
+
+
 def test_hooks_that_were_wired_midway_meet_the_calls_of_their_time():
     log = Source("log")
     for start in 10, 20, 30:
@@ -305,6 +313,18 @@ def test_a_wrapped_call_counts_by_itself_if_no_source_has_the_call_that_it_names
     runs = Source("exec").run(5, "tool", outcome="error", call_id="unseen")
 
     assert counts(joined(runs)) == (None, 1, 1, 0)
+
+
+@pytest.mark.parametrize("task", [None, "task"])
+def test_a_run_in_a_sub_agents_shell_joins_by_the_id_that_the_log_declares(task):
+    log = Source("log").add("trace.source", 1, harness_session="shell", agent_id="a")
+    log.shell(2, 9, "tool", call_id="c", agent_id="a")
+
+    events = joined(log, Source("exec", "shell", task).run(5, "tool"))
+
+    assert {each.session for each in events} == {task or "s"}
+    assert values(events, "command.run", "agent_id") == ["a"]
+    assert counts(events, task or "s")[1] == 1
 
 
 def test_a_wrapped_call_does_not_make_the_refusals_of_other_calls_known():

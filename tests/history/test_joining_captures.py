@@ -65,6 +65,17 @@ def test_hooks_change_no_count_of_the_log(capture, tmp_path):
     assert [joined[session][0][:2] for session in joined.keys() - alone.keys()] in ([], [(0, 0)])
 
 
+def test_a_wrapped_call_in_a_copilot_sub_agent_is_no_session_of_its_own(machine):
+    home = SHARED / "harnesses" / "copilot-cli" / "captures" / "subagent" / "native"
+    shell = {"COPILOT_AGENT_SESSION_ID": "576d02d0-1a0c-4110-ad9e-5f2ef09dbd4b"}
+    machine.run("trace-exec", "true", env=shell | {"WAKELINE_TELEMETRY": "1"})
+
+    roots = "--root", home, "--root", machine.checkout / "reports" / "telemetry"
+    (row,) = machine.rows("sessions", "-A", *roots)
+
+    assert (row["session"][:8], row["sources"]) == ("fde4fd2d", "exec,log")
+
+
 def test_turns_that_were_kept_out_of_the_log_come_from_the_hooks(tmp_path):
     alone = figures(UNLOGGED / "native")
 

@@ -77,6 +77,7 @@ class _Plan:
         for part in parts:
             self._settle(part)
         self._declare_once(parts)
+        del self._owners, self._best, self._holders  # The plan outlives its making by far.
 
     def _parts(self, rank: int, reading: Iterable[Event]) -> Iterable[_Part]:
         parts: dict[str, _Part] = {}

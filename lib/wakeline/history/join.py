@@ -32,17 +32,16 @@ def join(logs: _Readings, traces: _Readings = ()) -> Iterable[Event]:
         return without_copies(logs)
     keep = list if all(isinstance(each, list) for each in (*logs, *traces)) else _unkept
     strands = _strands(traces)
-    events = keep(Stream(_without_import_ids, _logged([*logs, *strands["log"]])))
+    events = keep(_with_imports(logs, strands["log"]))
     if strands["hook"] or strands["exec"]:
         events = keep(Stream(with_call_ids, events))
 
-    tasks = Tasks([*strands["hook"], *strands["exec"]])
+    tasks = Tasks([*strands["hook"], *strands["exec"]], events if strands["exec"] else ())
     if strands["hook"]:
         hooks = merged([Stream(tasks.scattered, strand) for strand in strands["hook"]])
         events = keep(with_hooks(events, keep(Stream(with_call_ids, hooks))))
     if strands["chronicle"]:
-        rows = keep(Stream(_without_import_ids, _logged(strands["chronicle"])))
-        events = keep(with_chronicle(events, rows))
+        events = keep(with_chronicle(events, keep(_with_imports([], strands["chronicle"]))))
     runs = [Stream(tasks.scattered, strand) for strand in strands["exec"]]
     events = tasks.gathered(merged([events, *runs]))
     return with_runs_placed(keep(events)) if runs else events
@@ -51,6 +50,12 @@ def join(logs: _Readings, traces: _Readings = ()) -> Iterable[Event]:
 def logged(logs: _Readings, traces: _Readings) -> Iterable[Event]:
     """What logs and earlier imports of them hold, each event once and with its `import_id`."""
     return _logged([*logs, *_strands(traces)["log"]])
+
+
+def _with_imports(logs: _Readings, imports: _Readings) -> Iterable[Event]:
+    if not imports:
+        return without_copies(logs)
+    return Stream(_without_import_ids, _logged([*logs, *imports]))
 
 
 def _logged(readings: _Readings) -> Iterable[Event]:
@@ -69,9 +74,8 @@ def _strands(traces: _Readings) -> dict[str, list[Iterable[Event]]]:
     for trace in traces:
         for source, via in dict.fromkeys((event.source, event.via) for event in trace):
             strand = Stream(_strand, trace, source, via)
-            strands.get(via, strands["log"]).append(
-                list(strand) if isinstance(trace, list) else strand
-            )
+            is_small = isinstance(trace, list) or via == "exec"
+            strands.get(via, strands["log"]).append(list(strand) if is_small else strand)
     return strands
 
 

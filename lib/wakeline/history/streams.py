@@ -33,5 +33,8 @@ def merged(streams: Sequence[Iterable[Event]]) -> Iterable[Event]:
 
 def amended(event: Event, changes: Mapping[str, Any]) -> Event:
     """A copy with these attributes; None removes one."""
-    attrs = {key: value for key, value in {**event.attrs, **changes}.items() if value is not None}
+    attrs = {**event.attrs, **changes}
+    for key, value in changes.items():
+        if value is None:
+            del attrs[key]
     return Event(event.ts, event.session, event.source, event.via, event.name, attrs)

@@ -21,42 +21,46 @@ _BETWEEN_TURNS = ("trace.source", "session.start", "session.end", "instructions.
 
 
 class Tasks:
-    def __init__(self, recorded: Sequence[Iterable[Event]]) -> None:
+    def __init__(self, recorded: Sequence[Iterable[Event]], logged: Iterable[Event]) -> None:
         """`recorded` is what hooks and wrapped calls wrote."""
-        self._tasks_of: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        # The shell of a sub-agent may get an id that only the log ties to its session.
+        self._session_of_shell = {
+            event.attrs.get("harness_session"): event.session
+            for event in logged
+            if event.name == "trace.source" and "agent_id" in event.attrs
+        }
+        tasks_of: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for strand in recorded:
-            for event, session in _by_harness_session(strand):
-                self._tasks_of[session][event.session] = None
+            for _, session, task in self._placed(strand):
+                tasks_of[session][task] = None
+        self._members = {name: list(of) for name, of in tasks_of.items() if of.keys() != {name}}
 
     def scattered(self, strand: Iterable[Event]) -> Iterator[Event]:
         """Recorded events, each in its harness's session, where its log's events are."""
-        for event, session in _by_harness_session(strand):
-            if self._is_gathered(session):
-                event = amended(event, {TASK: event.session})
-                event.session = session
+        for event, session, task in self._placed(strand):
+            if (is_gathered := session in self._members) or event.session != session:
+                event = amended(event, {TASK: task if is_gathered else None})
+                event.session = event.attrs["harness_session"] = session
             yield event
 
     def gathered(self, events: Iterable[Event]) -> Iterable[Event]:
         """Scattered events and those of the logs, each in its task."""
-        members = {name: tasks for name, tasks in self._tasks_of.items() if self._is_gathered(name)}
-        if not members:
+        if not (owners := dict(self._members)):
             return events
-        owners = {name: list(tasks) for name, tasks in members.items()}
-        if divided := {name for name, tasks in members.items() if len(tasks) > 1}:
+        if divided := {name for name, tasks in owners.items() if len(tasks) > 1}:
             owners |= _owners_by_turn(events, divided)
         return Stream(lambda: _Gathering(owners).of(events))
 
-    def _is_gathered(self, session: str) -> bool:
-        return any(task != session for task in self._tasks_of[session])
-
-
-def _by_harness_session(strand: Iterable[Event]) -> Iterator[tuple[Event, str]]:
-    announced: dict[str, str] = {}
-    for event in strand:
-        stated = event.attrs.get("harness_session")
-        if event.name == "trace.source":
-            announced[event.session] = stated or event.session
-        yield event, stated or announced.get(event.session, event.session)
+    def _placed(self, strand: Iterable[Event]) -> Iterator[tuple[Event, str, str]]:
+        """Each event with its harness session, and its task or else that session again."""
+        announced: dict[str, str] = {}
+        for event in strand:
+            task, stated = event.session, event.attrs.get("harness_session")
+            if event.name == "trace.source":
+                announced[task] = stated or task
+            session = stated or announced.get(task, task)
+            tied = self._session_of_shell
+            yield event, tied.get(session, session), tied.get(task, task)
 
 
 def _opens_turn(event: Event) -> bool:
@@ -109,7 +113,7 @@ class _Gathering:
         """A log that is divided must declare itself in each of its tasks."""
         origin = event.session, event.source, event.via
         if event.name == "trace.source":
-            self._declarations[origin] = event, {task}
+            self._declarations.setdefault(origin, (event, {task}))
         elif origin in self._declarations and event.name != LAST_RECORD:
             declaration, told = self._declarations[origin]
             if task not in told:
