@@ -5,6 +5,7 @@ import json
 from tests.builders import EPOCH, at
 from tests.harnesses import reading
 from tests.support import write_lines
+from wakeline.harnesses.logs import LAST_RECORD
 
 PATCH = "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch"
 
@@ -104,5 +105,5 @@ class Rollout:
 
     def events(self, machine):
         events, problems = reading.read("codex", self.save(machine))
-        assert problems == []
-        return events
+        assert not problems
+        return [event for event in events if event.name != LAST_RECORD]

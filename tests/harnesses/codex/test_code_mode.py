@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.harnesses.codex.builders import PATCH, Rollout
-from tests.harnesses.reading import fields
+from tests.harnesses.fields import fields
 from wakeline.harnesses.codex import tools
 from wakeline.harnesses.codex.javascript import calls_in
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.builders import at
 from tests.harnesses.codex.builders import Rollout, spawned_by, uuid7
-from tests.harnesses.reading import fields
+from tests.harnesses.fields import fields
 
 
 def spent(machine, *columns):

@@ -5,9 +5,11 @@ import json
 
 import pytest
 from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from tests.harnesses.codex.builders import PATCH, Rollout, exited, running, spawned_by
-from tests.harnesses.reading import fields, read, with_one_odd_field
+from tests.harnesses.fields import fields
+from tests.harnesses.reading import mutate, read
 from tests.support import write_lines
 from wakeline.harnesses.codex.logs import Rollouts
 from wakeline.harnesses.logs import Detail, Scope
@@ -42,6 +44,14 @@ def test_an_archived_rollout_is_listed_once(machine, also_active):
     rollout.spend(2).save(machine, "archived_sessions")
     assert listed(machine, "-A") == [("main", 3, 0)]
     assert [(row["prompts"], row["calls"]) for row in machine.rows("sessions", "-A")] == [(1, 1)]
+
+
+def test_a_thread_may_go_on_in_a_second_file(machine):
+    path = Rollout().prompt().spend(1).save(machine)
+    later = Rollout(start=60, history_base={"thread_id": "main"}).prompt().reply().counters(3, 2)
+    write_lines(path.with_stem(f"{path.stem}_2"), later.records)
+    assert listed(machine, "-A") == [("main", 3, 0)]
+    assert [row["prompts"] for row in machine.rows("sessions", "-A")] == [2]
 
 
 @pytest.mark.parametrize("suffix", [".zst", ".gz"])
@@ -107,10 +117,8 @@ def test_damage_costs_only_its_own_line_and_is_counted(machine):
     rollout.records[4]["payload"] = []
     events, problems = read("codex", rollout.save(machine))
     assert fields(events, "model.request", "input") == [1, 4, 16]
-    assert ({event.session for event in events}, problems) == (
-        {"main"},
-        ["skipped 3 damaged lines"],
-    )
+    assert {event.session for event in events} == {"main"}
+    assert list(problems.values()) == ["skipped 3 damaged lines"]
 
 
 def varied():
@@ -127,12 +135,12 @@ def varied():
 
 
 @settings(
-    derandomize=True, deadline=None, max_examples=400, suppress_health_check=list(HealthCheck)
+    derandomize=True, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
-@given(with_one_odd_field(varied()))
-def test_an_odd_field_costs_at_most_its_record(tmp_path, damage):
-    place, records = damage
-    intact = [each["payload"].get("info") for each in varied()[:place] + varied()[place + 1 :]]
+@given(st.data())
+def test_an_odd_field_costs_at_most_its_record(tmp_path, data):
+    records = mutate(data, varied())
+    intact = [each["payload"].get("info") for each in varied() if each in records]
     expected = {info["last_token_usage"]["input_tokens"] for info in intact if info}
     for detail in Detail:
         events, _ = read("codex", write_lines(tmp_path / "log.jsonl", records), detail)

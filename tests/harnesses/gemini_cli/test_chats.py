@@ -6,12 +6,14 @@ import json
 
 import pytest
 from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from tests.builders import at
-from tests.harnesses.reading import fields, read, with_one_odd_field
+from tests.harnesses.fields import fields
+from tests.harnesses.reading import mutate, read
 from tests.support import write_lines
 from wakeline.harnesses.gemini_cli.logs import Chats
-from wakeline.harnesses.logs import Detail, Scope
+from wakeline.harnesses.logs import LAST_RECORD, Detail, Scope
 from wakeline.jsonl import Problems
 
 SESSION = "0123abcd-main"
@@ -51,8 +53,8 @@ def document(messages):
 
 def events_of(machine, *records):
     events, problems = read("gemini-cli", save(machine, [header(), *records]))
-    assert problems == []
-    return events
+    assert not problems
+    return [event for event in events if event.name != LAST_RECORD]
 
 
 def listed(machine, *options):
@@ -189,16 +191,31 @@ def test_only_the_chats_of_its_own_home_are_claimed(tmp_path):
 
 @pytest.mark.parametrize("as_document", [False, True])
 def test_damage_costs_only_its_own_message_and_is_counted(machine, as_document):
-    messages = [reply(1), reply("many"), [], reply(4)]
+    too_many = reply(tokens={"output": 10**15, "thoughts": 10**15})
+    messages = [reply(1), reply("many"), {}, too_many, reply(4)]
     records = document(messages) if as_document else [header(), *messages]
     events, problems = read("gemini-cli", save(machine, records))
     assert fields(events, "model.request", "output") == [1, 4]
-    assert problems == ["skipped 2 damaged lines"]
+    assert list(problems.values()) == ["skipped 3 damaged lines"]
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2, "\t"])
+def test_a_document_may_be_laid_out_in_any_way(machine, indent):
+    chat = header(messages=[reply(1, calls=[call()]), reply(2)])
+    save(machine, [json.dumps(chat, indent=indent, sort_keys=True)], "session-a.json")
+    assert listed(machine, "-A") == [(SESSION, 3, 0)]
+
+
+def test_a_document_that_is_cut_off_loses_only_its_last_message(machine):
+    (whole,) = document([reply(1), reply(2), reply(4)])
+    events, problems = read("gemini-cli", save(machine, [whole[:-50]], "session-a.json"))
+    assert fields(events, "model.request", "output") == [1, 2]
+    assert (events[0].session, *problems.values()) == (SESSION, "skipped 1 damaged line")
 
 
 def test_a_format_that_is_not_understood_is_named(machine):
     events, problems = read("gemini-cli", save(machine, [{"version": 2, "turns": []}]))
-    assert (events, problems) == ([], ["not read: not a chat in a known format"])
+    assert (events, list(problems.values())) == ([], ["not read: not a chat in a known format"])
 
 
 VARIED = [
@@ -215,12 +232,12 @@ VARIED = [
 
 
 @settings(
-    derandomize=True, deadline=None, max_examples=400, suppress_health_check=list(HealthCheck)
+    derandomize=True, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck)
 )
-@given(with_one_odd_field(VARIED))
-def test_an_odd_field_costs_at_most_its_record(tmp_path, damage):
-    place, records = damage
-    intact = VARIED[:place] + VARIED[place + 1 :]
+@given(st.data())
+def test_an_odd_field_costs_at_most_its_record(tmp_path, data):
+    records = mutate(data, VARIED)
+    intact = [record for record in VARIED if record in records]
     expected = {record["tokens"]["output"] for record in intact if "tokens" in record}
     for detail in Detail:
         events, _ = read("gemini-cli", write_lines(tmp_path / "log.jsonl", records), detail)

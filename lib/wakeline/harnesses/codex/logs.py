@@ -72,12 +72,12 @@ class Rollouts(LogFormat):
     def log_at(self, path: str, scope: Scope, problems: Problems) -> Log:
         day = os.path.basename(path)[:_DATED_NAME]
         spawned = _sub_agents(tuple(self.beside(path)), day)
-        family = {(thread := threads.peek(path)).id: path}
-        waiting = [thread.id]
+        thread = threads.peek(path)
+        family, waiting = {thread.part: path}, [thread.id]
         while waiting:
             for child in spawned.get(waiting.pop(), ()):
-                if child.id not in family:
-                    family[child.id] = child.path
+                if child.part not in family:
+                    family[child.part] = child.path
                     waiting.append(child.id)
         return Log(NAME, tuple(family.values()))
 
@@ -122,12 +122,12 @@ def _rollouts(places: Sequence[str], problems: Problems) -> Iterator[str]:
 
 
 def _without_twins(family: Sequence[Thread]) -> list[list[str]]:
-    """A second file of one thread is a log of its own, so that what both hold counts once."""
+    """A second copy of a rollout is a log of its own, so that what both hold counts once."""
     logs: defaultdict[int, list[str]] = defaultdict(list)
-    copies: Counter[str] = Counter()
+    copies: Counter[tuple[str, str]] = Counter()
     for thread in family:
-        logs[copies[thread.id]].append(thread.path)
-        copies[thread.id] += 1
+        logs[copies[thread.part]].append(thread.path)
+        copies[thread.part] += 1
     return list(logs.values())
 
 

@@ -68,8 +68,9 @@ class Replay:
             if in_parents_turn or (ts and ts < created) or self._is_copy(total, unpaused):
                 length = place + 1
             elif total or payload.usage:
-                break
-            elif unpaused and length > 1 and _is_of_a_response(kind, payload):
+                if not unpaused:
+                    break
+            elif unpaused and length == place > 1 and _is_of_a_response(kind, payload):
                 length = place + 1  # Early versions record a response after its counters.
         return length
 
@@ -87,7 +88,8 @@ class Replay:
 
 
 def _is_of_a_response(kind: str, payload: Payload) -> bool:
-    return bool(payload.call_id) or payload.role == "assistant" or kind == "event.agent_message"
+    is_text = payload.role == "assistant" or kind in ("reasoning", "event.agent_message")
+    return is_text or payload.call_id is not None
 
 
 def _total(payload: Payload) -> Usage | None:

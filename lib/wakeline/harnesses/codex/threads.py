@@ -33,6 +33,11 @@ class Thread(NamedTuple):
         """The thread whose history it may have copied."""
         return self.forked_from or self.spawner
 
+    @property
+    def part(self) -> tuple[str, str]:
+        """Equal for copies of one rollout. A thread may go on in `rollout-...-ID_PART.jsonl`."""
+        return self.id, _id_by_name(self.path).partition("_")[2]
+
 
 def peek(path: str) -> Thread:
     """What is wrong with a file is left for its reader to report."""

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Annotated
 
-from msgspec import Raw, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
 from wakeline import jsonl
+from wakeline.harnesses.gemini_cli import documents
 from wakeline.harnesses.reading import scan
-from wakeline.harnesses.scanning import Count, Scanner
+from wakeline.harnesses.scanning import Scanner
+
+# Two of these add up to a count that a trace may hold.
+Summand = Annotated[int, Meta(ge=0, le=10**14)]
 
 DOCUMENT = "the single document of earlier versions"
 HISTORY = "a restatement of what the model is to be sent"
@@ -17,11 +23,11 @@ HISTORY = "a restatement of what the model is to be sent"
 class Tokens(Struct, gc=False):
     """Input includes what was cached, but not `tool`; output does not include `thoughts`."""
 
-    input: Count | None = None
-    cached: Count | None = None
-    tool: Count | None = None
-    output: Count | None = None
-    thoughts: Count | None = None
+    input: Summand | None = None
+    cached: Summand | None = None
+    tool: Summand | None = None
+    output: Summand | None = None
+    thoughts: Summand | None = None
 
 
 class Call(Struct, rename="camel", gc=False):
@@ -63,37 +69,41 @@ class Record(Struct, rename="camel", gc=False):
 
 
 _SCANNER = Scanner(Record, ("tokens", "toolCalls", "messages", *Tokens.__struct_fields__))
-_LARGEST_DOCUMENT = 256 << 20
 
 
 def records(path: str, problems: jsonl.Problems) -> Iterator[Record]:
     """The sound records of a chat. Messages that a record lists follow it."""
     lines = jsonl.Lines(path, problems)
-    understood = False
-    for line in _lines_or_document(lines):
-        record = _decode(line)
-        if record is None or not (_is_message(record) or _is_about_chat(record)):
-            lines.skip(line)
-            continue
-        understood = True
-        yield record
-        for raw in (record.update or record).messages or ():
-            if (message := _decode(bytes(raw))) and _is_message(message):
-                message.listed_in = HISTORY if record.update else DOCUMENT
-                yield message
-            else:
-                lines.skip()
-    if not understood and path in problems and not jsonl.is_unread(problems[path]):
+    if (indent := documents.indent_of(lines)) is None:
+        found = _records(lines, lines)
+    else:
+        listed = _listed(documents.messages(lines, indent), DOCUMENT, lines)
+        found = chain(_records([documents.frame(lines, indent)], lines), listed)
+    if (first := next(found, None)) is not None:
+        yield first
+        yield from found
+    elif path in problems and not jsonl.is_unread(problems[path]):
         problems.unread(path, "not a chat in a known format")
 
 
-def _lines_or_document(lines: jsonl.Lines) -> Iterator[bytes]:
-    remaining = filter(bytes.strip, lines)
-    first = next(remaining, b"")
-    if first.strip() == b"{" and not next(remaining, b"").startswith(b"{"):
-        yield jsonl.read_bytes(lines.path, _LARGEST_DOCUMENT)
-    else:
-        yield from lines
+def _records(texts: Iterable[bytes], lines: jsonl.Lines) -> Iterator[Record]:
+    for text in texts:
+        record = _decode(text)
+        if record is None or not (_is_message(record) or _is_about_chat(record)):
+            lines.skip(text)
+            continue
+        yield record
+        if listed := (record.update or record).messages:
+            yield from _listed(map(bytes, listed), HISTORY if record.update else DOCUMENT, lines)
+
+
+def _listed(texts: Iterable[bytes], listed_in: str, lines: jsonl.Lines) -> Iterator[Record]:
+    for text in texts:
+        if (message := _decode(text)) and _is_message(message):
+            message.listed_in = listed_in
+            yield message
+        else:
+            lines.skip(text)
 
 
 def _decode(line: bytes) -> Record | None:
