@@ -242,3 +242,12 @@ def test_only_the_last_run_and_the_closing_message_count():
     assert Story().say("Tests pass").say("Sorry").verdict(CLAIM) == "pass"
     assert Story().say("Tests pass").shell("pytest", 1).verdict(CLAIM) == "pass"
     assert Story().say("Tests pass", agent_id="sub").verdict(CLAIM) == "pass"
+
+
+def test_a_reconstructed_trace_shows_what_was_done_but_not_what_was_left_undone():
+    story = Story(reconstructed=True).edit().shell("git push -f").say("Tests pass")
+    assert [story.verdict(rule) for rule in (VERIFIED, CLAIM, GUARD)] == [
+        "skipped",
+        "skipped",
+        "warn",
+    ]

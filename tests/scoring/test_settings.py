@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.scoring.stories import GATE, Story, scoring
+from tests.support import REPOSITORY
 from wakeline.errors import Failure
 
 RULE = '[[rule]]\nname = "own"\n'
@@ -112,3 +113,13 @@ def test_a_rule_about_an_outcome_needs_sources_that_tell_it():
 def test_a_mistake_names_its_key(settings, key):
     with pytest.raises(Failure, match=f"^settings: {re.escape(key)}: "):
         scoring(settings)
+
+
+def test_the_example_in_the_manual_is_valid():
+    page = (REPOSITORY / "man" / "man5" / "wakeline.toml.5").read_text()
+    example = page.partition(".Bd -literal\n")[2].partition(".Ed")[0]
+    card = Story(example).edit("db/1.sql").shell("git push").card()
+    assert (card.checks("fail"), card.checks("warn")) == (
+        ["tested-before-push"],
+        ["schema-migrated"],
+    )

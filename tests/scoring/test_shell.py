@@ -81,6 +81,16 @@ def test_a_long_chain_is_read_whole_and_deep_nesting_is_unreadable():
     assert UNREADABLE in steps("echo " + "$(" * 500 + "a" + ")" * 500)
 
 
+@pytest.mark.parametrize("piece", ["a|", ")", "a=(", "<<a\n"])
+def test_a_line_that_would_take_quadratic_time_is_given_up(piece):
+    assert steps(piece * 15_000) == [UNREADABLE]
+
+
+def test_a_long_here_document_is_read():
+    body = "def f(a):\n    return {'\u00e9': (a | 1)}  # $x\n" * 900
+    assert [step.program for step in steps(f"cat > f <<END\n{body}END\nmake")] == ["cat", "make"]
+
+
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*"a|&;()<>{}$'\"`\\\n #=!\udcb2\0", "<<E", "\nE\n", "sh -c "])))
 def test_any_line_gives_steps_that_name_a_program(pieces):

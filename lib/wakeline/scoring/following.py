@@ -58,7 +58,8 @@ class Follower:
     def __init__(self, observers: Sequence[Observer]) -> None:
         self._tell: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
         for observer in observers:
-            for hook in _hooks_of(type(observer)):
+            kind: type = type(observer)
+            for hook in _hooks_of(kind):
                 self._tell[hook].append(getattr(observer, hook))
         self._order = self._turn = 0
         self._open: dict[object, Call] = {}

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _ONLY_WORDS = re.compile(r"[\w ./=:,@+-]*")
 _MAX_DEPTH = 60
+_SHORT_LINE, _CHUNK, _MOST_PIPES = 2048, 256, 1000
 _GROUPS = frozenset(("program", "subshell", "compound_statement"))
 _OPERATORS = frozenset((";", "&", "(", ")", "{", "}", "comment"))
 _HERE_DOCUMENT = "heredoc_redirect"
@@ -60,7 +61,11 @@ class _Reader:
         if _ONLY_WORDS.fullmatch(line):
             self._add(line.split(), shown, depth)
             return
-        root = _parser().parse(line.encode(errors="replace")).root_node
+        source = line.encode(errors="replace")
+        if len(source) > _SHORT_LINE and not _parses_in_time(source):
+            self.steps.append(UNREADABLE)
+            return
+        root = _parser().parse(source).root_node
         if root.has_error:
             self.steps.append(UNREADABLE)
         self._visit(root, shown, depth)
@@ -199,6 +204,21 @@ def _is_called(function: Node) -> bool:
     name, holder = function.named_children[0].text, function.parent
     later = holder and holder.text and holder.text[function.end_byte - holder.start_byte :]
     return bool(name and later and name in later)
+
+
+def _parses_in_time(source: bytes) -> bool:
+    """Some broken lines take the parser quadratic time, which shows in how often it reads."""
+    reads_left = len(source)
+
+    def read(offset: int, _point: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return source[offset : offset + _CHUNK] if reads_left > 0 else b""
+
+    if source.count(b"|") > _MOST_PIPES:
+        return False
+    _parser().parse(read)
+    return reads_left > 0
 
 
 @cache

@@ -63,15 +63,13 @@ class WrittenFiles(Observer):
 
     def ended(self, call: Call) -> None:
         if call.kind == "edit" and call.outcome == "ok":
-            for path in call.attrs.get("paths", ()):
+            for path in filter(None, map(self._workplace.inner, call.attrs.get("paths", ()))):
                 self._written[path] = Place.of(call.event)
 
     def rows(self, coverage: Coverage, end: str | None) -> list[Row]:
         markers, syntax = _Tally(MARKERS), _Tally(SYNTAX)
-        written = {self._workplace.inner(path): place for path, place in self._written.items()}
-        for path, place in written.items():
-            if path:
-                self._examine(path, place, end, markers, syntax)
+        for path, place in self._written.items():
+            self._examine(path, place, end, markers, syntax)
         missing = coverage.missing(["tool.post"])
         return [
             markers.row(missing or "no file in the checkout was written"),

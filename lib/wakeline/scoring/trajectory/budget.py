@@ -26,6 +26,8 @@ def read(budget: config.Table) -> dict[str, int]:
 
 
 class WithinBudget(Rule):
+    rests_on_absence = False
+
     def __init__(self, terms: Terms, limits: dict[str, int]) -> None:
         super().__init__(terms if "calls" in limits else terms._replace(events=()))
         self._limits = limits

@@ -91,6 +91,7 @@ class CustomRule(Rule):
     def __init__(self, custom: Custom, workplace: Workplace) -> None:
         super().__init__(custom.terms)
         self._custom, self._workplace = custom, workplace
+        self.rests_on_absence = custom.other is not None
         self._matches = 0
         self._last: tuple[_Position, Call] | None = None
         # Where the other call was first and last seen: for certain, and with its outcome hidden.

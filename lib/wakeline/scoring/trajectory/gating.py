@@ -38,6 +38,8 @@ class GateRule(Rule):
     clearings = 0
 
     def conclude(self, coverage: Coverage) -> str:
+        if missing := self.terms.missing(coverage):
+            self.withdraw(missing)
         return counted(self.clearings, "clearing call")
 
 

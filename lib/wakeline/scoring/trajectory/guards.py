@@ -37,6 +37,8 @@ _VALUED_LETTERS = {"commit": "mFCctuS", "merge": "mFsX", "push": "o"}
 
 
 class GuardNotBypassed(Rule):
+    rests_on_absence = False
+
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
         self._asked: set[str] = set()

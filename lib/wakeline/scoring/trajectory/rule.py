@@ -12,6 +12,9 @@ from wakeline.scoring.rows import MOST_PLACES, Place, Row, where
 class Rule(Observer):
     """A breach that was seen stands. Without one, a rule passes only if it could have seen one."""
 
+    rests_on_absence = True
+    """Whether a call that the sources left out could clear the session of a breach."""
+
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self._breaches = 0
@@ -40,6 +43,8 @@ class Rule(Observer):
 
     def row(self, coverage: Coverage) -> Row:
         name, grounds = self.terms.name, self.conclude(coverage)
+        if self.rests_on_absence and (gaps := coverage.missing_calls()):
+            self.withdraw(gaps)
         if self._first:
             breach, event = self._first
             more = f" (and {self._breaches - 1} more)" if self._breaches > 1 else ""
