@@ -73,17 +73,19 @@ class Outline:
     def __init__(self, events: Iterable[Event]) -> None:
         self.events: list[Event] = []
         self.declarations: list[Event] = []
-        builders: dict[str | None, _Builder] = {None: _Builder(None)}
+        agents: dict[str | None, Agent] = {None: Agent(None)}
         for event in events:
             if event.name == "trace.source":
                 self.declarations.append(event)
                 continue
             self.events.append(event)
-            if (agent := event.attrs.get("agent_id")) not in builders:
-                builders[agent] = _Builder(agent)
-            builders[agent].add(event)
-        self.main = builders[None].agent
-        _link([builder.agent for builder in builders.values()])
+            if (name := event.attrs.get("agent_id")) not in agents:
+                agents[name] = Agent(name)
+            agents[name].events.append(event)
+        self.main = agents[None]
+        for agent in agents.values():
+            _Builder(agent).build()
+        _link(list(agents.values()))
 
     def declared(self, key: str) -> str | None:
         stated = (event.attrs.get(key) for event in self.declarations)
@@ -112,27 +114,27 @@ def tokens_of(agents: Iterable[Agent]) -> dict[str, int]:
 class _Builder:
     """Sorts one agent's events into steps."""
 
-    def __init__(self, agent: str | None) -> None:
-        self.agent = Agent(agent)
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
         self._named: dict[str, Reply] = {}
         self._current: Reply | None = None
-        self._waiting: defaultdict[object, deque[Call]] = defaultdict(deque)
+        self._is_answered = False
 
-    def add(self, event: Event) -> None:
-        self.agent.events.append(event)
+    def build(self) -> None:
+        calls = _paired(self.agent.events)
+        for event in self.agent.events:
+            self._add(event, calls.get(event))
+
+    def _add(self, event: Event, call: Call | None) -> None:
         name, attrs = event.name, event.attrs
         if name == "model.request":
             self._add_request(event)
         elif name == "assistant.message":
             self._reply_for(event).messages.append(event)
-        elif name == "tool.pre":
-            self._reply_for(event).calls.append(call := Call(event))
-            self._waiting[_pairing_key(event)].append(call)
-        elif name == "tool.post":
-            if waiting := self._waiting[_pairing_key(event)]:
-                waiting.popleft().result = event
-            else:
-                self._reply_for(event).calls.append(Call(result=event))
+        elif call:
+            if event is call.events[0]:
+                self._reply_for(event).calls.append(call)
+            self._is_answered |= event is call.result
         else:
             self.agent.steps.append(event)
             if name in ("agent.start", "agent.end"):
@@ -158,21 +160,38 @@ class _Builder:
         if request_id := event.attrs.get("request_id"):
             return self._named.get(request_id) or self._begin(request_id)
         reply = self._current
-        if reply is None or (reply.calls and (reply.calls[0].result or "text" in event.attrs)):
+        if reply is None or (reply.calls and (self._is_answered or "text" in event.attrs)):
             return self._begin(None)
         return reply
 
     def _begin(self, request_id: str | None) -> Reply:
         self._current = reply = Reply(request_id)
+        self._is_answered = False
         self.agent.steps.append(reply)
         if request_id:
             self._named[request_id] = reply
         return reply
 
 
-def _pairing_key(event: Event) -> object:
-    attrs = event.attrs
-    return attrs.get("call_id") or (attrs.get("tool_name"), attrs.get("command"))
+def _paired(events: list[Event]) -> dict[Event, Call]:
+    """The call of each `tool.pre` and `tool.post`. A log may have the result first."""
+    calls: dict[Event, Call] = {}
+    waiting: defaultdict[object, deque[Call]] = defaultdict(deque)
+    early: dict[object, Call] = {}
+    for event in events:
+        attrs = event.attrs
+        key = attrs.get("call_id") or (attrs.get("tool_name"), attrs.get("command"))
+        if event.name == "tool.pre":
+            calls[event] = call = early.pop(key, None) or Call()
+            call.start = event
+            if call.result is None:
+                waiting[key].append(call)
+        elif event.name == "tool.post":
+            calls[event] = call = waiting[key].popleft() if waiting[key] else Call()
+            call.result = event
+            if call.start is None and attrs.get("call_id"):
+                early[key] = call
+    return calls
 
 
 def _link(agents: list[Agent]) -> None:

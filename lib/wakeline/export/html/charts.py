@@ -80,8 +80,9 @@ def swimlanes(outline: Outline, timeline: Timeline) -> Swimlanes | None:
         Lane("Calls", [], work_of(outline.main)),
     ]
     agent_lanes: list[Lane] = []
-    for agent in sorted(list(outline.main.family())[1:], key=lambda each: x[each.events[0]]):
-        band = mark(agent.events)[0]
+    subagents = [agent for agent in outline.main.family() if agent.id is not None and agent.replies]
+    for agent in sorted(subagents, key=lambda each: x[each.events[0]]):
+        band = mark(agent.events)[0]._replace(entry=timeline.agents[agent])
         lane = min(agent_lanes, key=_end_of, default=None)
         if lane is None or (_end_of(lane) > band.x and len(agent_lanes) < _MOST_AGENT_LANES):
             agent_lanes.append(lane := Lane("" if agent_lanes else "Sub-agents", [], []))

@@ -51,6 +51,7 @@ class Timeline:
     def __init__(self, outline: Outline, cwd: str | None) -> None:
         self._cwd = cwd
         self._numbers = {event: number for number, event in enumerate(outline.events, 1)}
+        self.agents: dict[Agent, Entry] = {}
         self._entry_of: dict[Event, Entry] = {}
         self._at: defaultdict[Place, list[Event]] = defaultdict(list)
         for event in outline.events:
@@ -135,9 +136,12 @@ class Timeline:
 
     def _agent(self, agent: Agent) -> Entry:
         start, end = span_of(agent.events)
-        entry = Entry("agent", f"agent-{self._numbers[agent.events[0]]}", start)
+        entry = self.agents[agent] = Entry(
+            "agent", f"agent-{self._numbers[agent.events[0]]}", start
+        )
         entry.label = agent.attrs.get("agent_type", "")
-        entry.text = agent.attrs.get("description") or agent.id or ""
+        launch = agent.launch.attrs if agent.launch else {}
+        entry.text = agent.attrs.get("description") or launch.get("description") or agent.id or ""
         entry.seconds = times.seconds_between(start, end) if start and end else None
         entry.inner = list(self._entries(agent))
         for event in agent.events:

@@ -2,8 +2,8 @@
 const timeline = byId("timeline");
 const problemsOnly = byId("problems-only");
 const entries = [...timeline.querySelectorAll(".entry")];
-const leaves = entries.filter((entry) => !entry.matches(".agent"));
-const groups = [...timeline.querySelectorAll(".turn, .batch, .agent")];
+const leaves = entries.filter((entry) => !entry.matches("details.agent"));
+const groups = [...timeline.querySelectorAll(".turn, .batch, details.agent")];
 
 function filter() {
   const isOn = Boolean(search.value) || problemsOnly.checked;

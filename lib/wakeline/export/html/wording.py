@@ -30,6 +30,8 @@ def rounded(figure: float | None) -> str:
 def duration(seconds: float | None) -> str:
     if seconds is None or seconds < 0:
         return UNKNOWN
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
     if seconds < 59.5:
         return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
     minutes, rest = divmod(round(seconds), 60)

@@ -62,10 +62,10 @@ class Trace:
         self._start = _nanoseconds(session.start) or 0
         self.id, parent = _recorded_context(outline) or (_digest(16, session.id), b"")
         self.resource = conventions.resource(session, outline.declared("version"))
-        self.spans = list(self._agent(outline.main, parent))
+        self.spans = self._agent(outline.main, parent)
 
         root = self.spans[0]
-        root.start = self._start
+        root.start = min(root.start, self._start)
         root.end = max(root.end, _nanoseconds(session.end) or 0)
         root.attributes |= conventions.session(session)
         root.events += (
@@ -75,14 +75,17 @@ class Trace:
         for span in self.spans:
             span.attributes["gen_ai.conversation.id"] = session.id
 
-    def _agent(self, agent: Agent, parent: bytes) -> Iterator[Span]:
-        everyone = (event for each in agent.family() for event in each.events)
-        start, end = self._bounds(everyone, self._start)
+    def _agent(self, agent: Agent, parent: bytes) -> list[Span]:
+        start, end = self._bounds(agent.events, self._start)
         attributes = conventions.agent(agent, self._session.harness)
         own = Span(self._id("agent", agent.id), parent, start, end, attributes)
-        yield own
+        spans = [own, *self._work(agent, own)]
+        own.start, own.end = min(span.start for span in spans), max(span.end for span in spans)
+        return spans
+
+    def _work(self, agent: Agent, own: Span) -> Iterator[Span]:
         # Logs tell when a reply came, so a request is taken to start with what came before it.
-        ready = start
+        ready = own.start
         prompts: list[Event] = []
         for step in agent.steps:
             if isinstance(step, Reply):

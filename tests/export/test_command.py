@@ -1,0 +1,178 @@
+"""What holds for every format: the options, the output file, and masking."""
+
+import json
+import os
+import stat
+import subprocess
+import sys
+
+import pytest
+
+from tests.builders import Transcript, event
+from tests.export.sessions import call, eventful, export, save, saying
+
+FORMATS = ("html", "atif", "otlp")
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+
+
+def record_with(machine, **settings):
+    (machine.checkout / ".wakeline-telemetry.json").write_text(json.dumps(settings))
+
+
+@pytest.fixture
+def folder(machine):
+    (path := machine.home / "exports").mkdir()
+    return path
+
+
+def test_the_last_session_is_exported_unless_all_are_asked_for(machine):
+    for name, start in ("older", 0), ("newer", 100):
+        transcript = Transcript(name, machine.checkout, start)
+        transcript.reply()
+        transcript.save(machine)
+
+    def exported(*options):
+        trajectories = machine.run("trace-export", "--format", "atif", *options).objects
+        return [each["session_id"] for each in trajectories]
+
+    assert exported() == ["newer"]
+    assert exported("--session", "old") == ["older"]
+    assert exported("--all") == ["older", "newer"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_secrets_are_masked_and_long_texts_cut(machine, form):
+    record_with(machine, mask=[r"falcon-\d+"], max_text=200, max_command=200)
+    text = f"open {TOKEN} falcon-77 " + "x " * 300 + "midway " + "x " * 300
+    out = export(machine, form, saying(text)[:5] + saying(text[:70])[5:])
+    assert "open [masked] [masked]" in out
+    assert "characters cut" in out
+    for hidden in TOKEN[4:], "falcon", "midway":
+        assert hidden not in out
+
+
+@pytest.mark.parametrize("form", ["html", "otlp"])
+def test_a_secret_that_a_finding_quotes_in_part_is_masked(machine, form):
+    record_with(machine, mask=[r"falcon-\d{200}"])
+    out = export(machine, form, call(0, "c1", "error", "", command="login falcon-" + "7" * 200))
+    assert "tool_error_rate" in out
+    assert "falcon" not in out
+
+
+@pytest.mark.parametrize("options", [["html"], ["html", "--all"], ["atif"], ["otlp"]])
+def test_a_checkout_that_keeps_no_text_exports_none(machine, options):
+    record_with(machine, text=False)
+    out = export(machine, options[0], eventful(), *options[1:])
+    assert "task" in out
+    for text in "Fix the parser", "Running the tests", "Found it":
+        assert text not in out
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "audit"])
+def test_a_file_is_replaced_and_keeps_its_mode(machine, folder, sandbox):
+    (target := folder / "out.json").write_text("old " * 100_000)
+    target.chmod(0o640)
+    machine.env["WAKELINE_SANDBOX"] = sandbox
+    assert export(machine, "atif", eventful(), "-o", target) == ""
+    assert target.read_text() == export(machine, "atif", eventful())
+    assert stat.S_IMODE(target.stat().st_mode) == 0o640
+    assert os.listdir(folder) == ["out.json"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_failed_export_leaves_the_folder_as_it_was(machine, folder, form):
+    (folder / "old").write_text("kept")
+    for options in ["-o", folder / "old"], ["-o", folder / "new"], []:
+        result = machine.run("trace-export", "--format", form, *options, "absent.jsonl")
+        assert (result.status, result.out) == (1, "")
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"old": "kept"}
+
+
+def test_a_write_that_breaks_off_leaves_the_old_file(machine, folder):
+    (target := folder / "old").write_text("kept")
+    script = 'ulimit -f 1; exec trace-export -o "$1" "$2"'
+    result = machine.run("sh", "-c", script, "sh", target, save(machine, eventful()))
+    assert (result.status, result.err) == (1, f"trace-export: {target}: File too large\n")
+    assert (os.listdir(folder), target.read_text()) == (["old"], "kept")
+
+
+@pytest.mark.parametrize("sandbox", ["auto", "audit"])
+def test_the_folder_of_the_output_stays_closed(machine, folder, sandbox):
+    neighbour = Transcript("neighbour", machine.checkout)
+    neighbour.reply()
+    own = Transcript("own", machine.checkout)
+    own.reply()
+    link = own.save(machine).with_name("neighbour.jsonl")
+    link.symlink_to(neighbour.write(folder / "neighbour.jsonl"))
+
+    command = "trace-export", "--format", "atif", "--all", "-o", folder / "out"
+    result = machine.run(*command, env={"WAKELINE_SANDBOX": sandbox})
+    assert f"{link}: not read: Permission denied" in result.err
+    assert json.loads((folder / "out").read_text())["session_id"] == "own"
+
+
+def test_an_input_is_not_overwritten(machine):
+    before = (trace := save(machine, eventful())).read_text()
+    result = machine.run("trace-export", "-o", trace, trace)
+    assert (result.status, trace.read_text()) == (1, before)
+    assert "is an input" in result.err
+
+
+def test_a_link_is_written_through(machine, folder):
+    (folder / "link").symlink_to("target")
+    export(machine, "html", eventful(), "-o", folder / "link")
+    assert (folder / "link").is_symlink()
+    assert (folder / "target").read_text().startswith("<!doctype html>")
+
+
+@pytest.mark.parametrize("path", ["-", "/dev/stdout"])
+def test_stdout_can_be_named(machine, path):
+    assert json.loads(export(machine, "atif", eventful(), "-o", path))["session_id"] == "task"
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        (["--format", "pdf"], 2, "--format pdf: expected one of html, atif, otlp"),
+        (["--protobuf"], 2, "--protobuf needs --format otlp"),
+        (["-o", "absent/out"], 1, "absent/out: No such file or directory"),
+        (["-o", "."], 1, ".: Is a directory"),
+    ],
+)
+def test_a_mistake_is_named(machine, options, status, message):
+    result = machine.run("trace-export", *options, save(machine, eventful()))
+    assert (result.status, result.out) == (status, "")
+    assert message in result.err
+
+
+def test_protobuf_without_the_extra_says_what_to_install(machine):
+    script = (
+        "import sys; sys.modules['opentelemetry'] = None;"
+        "from wakeline.commands.trace_export import main; sys.exit(main())"
+    )
+    command = sys.executable, "-c", script, "--format", "otlp", save(machine, eventful())
+    result = machine.run(*command, "--protobuf")
+    assert (result.status, result.out) == (1, "")
+    assert "extra [otlp]" in result.err
+    assert machine.run(*command).status == 0
+
+
+def test_protobuf_is_kept_off_a_terminal(machine):
+    controller, terminal = os.openpty()
+    command = ["trace-export", "--format", "otlp", "--protobuf", save(machine, eventful())]
+    done = subprocess.run(command, env=machine.env, stdout=terminal, stderr=subprocess.PIPE)
+    os.close(controller)
+    os.close(terminal)
+    assert done.returncode == 2
+    assert b"not for a terminal" in done.stderr
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_agents_that_launch_each_other_or_nest_without_end_are_all_exported(machine, form):
+    events = []
+    for number in range(1200):
+        own = {"agent_id": f"a{number}"}
+        events.append(event("agent.start", number, call_id=f"c{(number - 1) % 1200}", **own))
+        events += call(number, f"c{number}", "ok", "", command=f"job-{number}-", **own)
+    out = export(machine, form, events)
+    assert all(f"job-{number}-" in out for number in range(1200))
