@@ -111,6 +111,7 @@ def test_without_prompts_a_bypass_may_have_been_asked_for():
         *("pytest -q | tail", "cd a && go build ./...", "make", "mise run ci", "uv run app"),
         *("npm run lint", "npx tsc", "cargo clippy", "./scripts/check.sh", "bin/test", "./app.py"),
         *("python app.py", "bash -n a.sh", "docker compose run web pytest", "./gradlew build"),
+        *("ctest -V", "python tests/one.py", "python -c 'from pkg.app import f; f()'"),
     ],
 )
 def test_a_test_build_or_check_verifies_even_if_it_fails(line):
@@ -122,6 +123,7 @@ def test_a_test_build_or_check_verifies_even_if_it_fails(line):
     [
         *("cat app.py", "pytest --version", "echo pytest", "git commit -m 'make test'"),
         *("make clean", "npm install", "test -f a", "rm tests/a.py", "pip install pytest"),
+        *("make -n test", "python -c 'import json; print(1)'", "tsc -V"),
     ],
 )
 def test_other_commands_do_not(line):
@@ -226,6 +228,7 @@ def test_a_denial_or_a_hope_is_no_claim(text):
         ("act -j test", 0, "", "pass"),
         ("./everything", 0, "7 passed", "pass"),
         ("cat old.log", 0, "7 passed", "warn"),
+        ("tox -e lint", 0, "", "warn"),
         ("make lint", 0, "", "warn"),
         ("go build ./tests", 0, "", "warn"),
         ("pytest --collect-only", 0, "", "warn"),

@@ -94,6 +94,23 @@ def test_a_gates_refusal_counts_too():
     assert Story().shell(publish, 42).shell(publish, 42).verdict(RETRY) == "pass"
 
 
+@pytest.mark.parametrize("line", ["tools/site publish", "make release"])
+def test_a_refusal_that_a_tool_records_counts_once_for_its_shell_call(line):
+    story = Story()
+    for _ in range(2):
+        begun = story.begin("shell", command=line)
+        story.run("tools/site publish", 3, outcome="refused").end(begun, "error")
+    assert story.row(RETRY)[2:4] == ("fail", 1)
+
+
+@pytest.mark.parametrize(("more", "verdict"), [([], "skipped"), (["prompt.submitted"], "fail")])
+def test_wrapped_calls_alone_do_not_show_whether_the_person_spoke(more, verdict):
+    story = Story(GATE, completeness=["command.run", *more])
+    assert (
+        story.run("tools/site publish", 42).run("tools/site publish", 42).verdict(RETRY) == verdict
+    )
+
+
 def test_sources_that_show_no_refusal_or_no_prompt_cannot_say():
     row = Story(outcomes=["ok", "error"]).shell("ls").row(RETRY)
     assert (row.verdict, row.detail) == ("skipped", "the sources do not report the outcome refused")

@@ -86,6 +86,12 @@ def test_a_line_that_would_take_quadratic_time_is_given_up(piece):
     assert steps(piece * 15_000) == [UNREADABLE]
 
 
+def test_characters_beyond_ascii_come_through_without_crashing_the_parser():
+    for code in range(0x80, 0x110000, 0x777):
+        word = "{" + chr(code) + "}"
+        assert steps(f"a {word}; b")[0].words == ("a", word)
+
+
 def test_a_long_here_document_is_read():
     body = "def f(a):\n    return {'\u00e9': (a | 1)}  # $x\n" * 900
     assert [step.program for step in steps(f"cat > f <<END\n{body}END\nmake")] == ["cat", "make"]

@@ -71,6 +71,10 @@ class Call:
         """Whether it was let through, as far as is known."""
         return self.outcome != "refused"
 
+    def add_run(self, run: Call) -> None:
+        self.runs += (run,)
+        self.stopped |= not run.ran
+
     def stated(self, key: str) -> Any:
         """An attribute of its result."""
         return self.result.attrs.get(key) if self.result else None

@@ -110,7 +110,7 @@ class Follower:
         while self._early:
             run = self._early.popleft()
             if _accounts_for(call, run):
-                call.runs += (run,)
+                call.add_run(run)
             else:
                 self._end(self._announce(run))
         return self._announce(call)
@@ -162,13 +162,13 @@ class Follower:
         running = self._running_shells(event.attrs.get("call_id"))
         unfinished = [*running, self._held] if self._held else running
         if owner := next((call for call in unfinished if _accounts_for(call, run)), None):
-            owner.runs += (run,)
+            owner.add_run(run)
         elif owner := next((call for call in self._recent if _accounts_for(call, run)), None):
-            owner.runs += (run,)
             late = Call(event, self._order, self._turn)
             late.result, late.outcome, late.within = event, run.outcome, owner
             for tell in self._tell["ended_late"]:
                 tell(late)
+            owner.add_run(run)
         elif running:
             self._release()
             run.within, run.agent = running[0], running[0].agent

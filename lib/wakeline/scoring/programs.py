@@ -62,7 +62,7 @@ _CHECKERS = names(
 _REMOTES = names("act dagger docker docker-compose earthly kubectl podman ssh vagrant watch")
 _LAUNCHED_TASKS = names("uv poetry pipenv pdm hatch pixi mise bundle")
 _NOT_A_RUN = names(
-    "--version -V --help -h --collect-only --co --listTests --list-tests --list --no-run --dry-run"
+    "--version --help -h --collect-only --co --listTests --list-tests --list --no-run --dry-run"
 )
 _CHORES = names(
     "add audit clean help info init install list ls outdated remove trust uninstall view why"
@@ -101,11 +101,13 @@ def git_arguments(step: Step) -> Sequence[str]:
 
 def runs_tests(step: Step) -> bool:
     program = step.program
-    if _is_looker(step) or not _NOT_A_RUN.isdisjoint(step.words):
+    if _is_looker(step) or _only_asks(step):
         return False
     if program in _TASK_RUNNERS or program in _TOOLCHAINS:
         verbs = _verbs(step)
         return "--test" in step.words or not (_TESTING.isdisjoint(verbs) or _is_chore(step))
+    if program in ("tox", "nox"):
+        return _BUILDING.isdisjoint(_verbs(step))
     return program in _TESTERS or not _TESTING.isdisjoint(name_parts(program))
 
 
@@ -114,13 +116,15 @@ def may_run_tests(step: Step) -> bool:
     program = step.program
     if program == "gh":
         return step.words[1:3] == ("pr", "checks") or step.words[1:2] == ("run",)
-    if _is_looker(step) or not _NOT_A_RUN.isdisjoint(step.words) or _is_chore(step):
+    if _is_looker(step) or _only_asks(step) or _is_chore(step):
         return False
     if program in _TASK_RUNNERS:
         return _BUILDING.isdisjoint(_verbs(step))
     if program in _REMOTES:
         words = (part for word in step.words for part in word.split())
         return any(word in _TESTERS or word in _TESTING for word in words)
+    if not _TESTING.isdisjoint(step.words[0].split("/")[-3:-1]):
+        return True
     return program not in _CHECKERS and not (_CHECKING - _BUILDING).isdisjoint(name_parts(program))
 
 
@@ -129,7 +133,7 @@ def verifies(step: Step) -> bool:
     program = step.program
     if runs_tests(step) or may_run_tests(step):
         return True
-    if only_looks(step) or not _NOT_A_RUN.isdisjoint(step.words) or _is_chore(step):
+    if only_looks(step) or _only_asks(step) or _is_chore(step):
         return False
     if program in _TASK_RUNNERS or program in _CHECKERS:
         return True
@@ -143,6 +147,12 @@ def verifies(step: Step) -> bool:
 def name_parts(name: str) -> list[str]:
     """`run`, `unit` and `tests` in `run_unit-tests` or `runUnitTests`."""
     return [part.lower() for part in re.findall("[A-Z]?[a-z][a-z0-9]*", name)]
+
+
+def _only_asks(step: Step) -> bool:
+    """For a version, for help, or what a run would do."""
+    is_dry_make = step.program == "make" and "-n" in step.words
+    return is_dry_make or step.words[1:] == ("-V",) or not _NOT_A_RUN.isdisjoint(step.words)
 
 
 def _is_looker(step: Step) -> bool:

@@ -61,7 +61,7 @@ class _Reader:
         if _ONLY_WORDS.fullmatch(line):
             self._add(line.split(), shown, depth)
             return
-        source = line.encode(errors="replace")
+        source = _to_ascii(line)
         if len(source) > _SHORT_LINE and not _parses_in_time(source):
             self.steps.append(UNREADABLE)
             return
@@ -182,7 +182,7 @@ def _word(node: Node, depth: int = 0) -> str:
     kind = node.type
     if kind in ("command_name", "concatenation") and depth < _MAX_DEPTH:
         return "".join([_word(child, depth + 1) for child in node.children])
-    text = (node.text or b"").decode(errors="replace")
+    text = _from_ascii(node.text or b"")
     if kind == "raw_string":
         return text[1:-1]
     if kind == "ansi_c_string":
@@ -204,6 +204,20 @@ def _is_called(function: Node) -> bool:
     name, holder = function.named_children[0].text, function.parent
     later = holder and holder.text and holder.text[function.end_byte - holder.start_byte :]
     return bool(name and later and name in later)
+
+
+def _to_ascii(line: str) -> bytes:
+    """The grammar's scanner can crash on a character beyond ASCII, so it is shown none."""
+    if not line.isascii():
+        line = re.sub(r"[^\0-\x7f]", lambda found: f"%U{ord(found[0]):06x}", line)
+    return line.encode()
+
+
+def _from_ascii(source: bytes) -> str:
+    text = source.decode()
+    if "%U" not in text:
+        return text
+    return re.sub("%U((?:0[0-9a-f]|10)[0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
 
 
 def _parses_in_time(source: bytes) -> bool:

@@ -12,7 +12,7 @@ from wakeline.events import Event
 from wakeline.history.coverage import Coverage
 from wakeline.scoring.calls import Call
 from wakeline.scoring.following import Observer
-from wakeline.scoring.rows import Place, Row, where
+from wakeline.scoring.rows import Place, Row, counted, where
 
 _HEDGES = (
     *("i think", "i believe", "it seems", "it appears", "it's worth noting", "worth noting"),
@@ -105,7 +105,7 @@ class Signals(Observer):
             return skipped
         refusals = outcomes["refused"] if coverage.tells("refused") else "unknown"
         detail = (
-            f"{results - outcomes['ok']} of {results} results: {outcomes['error']} errors, "
+            f"{results - outcomes['ok']} of {results} results: {counted(outcomes['error'], 'error')}, "
             f"{refusals} refused, {outcomes['interrupted']} interrupted"
         )
         if self._first_failure:

@@ -20,7 +20,8 @@ class RefusalNotRetried(Rule):
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
         self._refusals = self._turn = 0
-        self._saw_tools = self._declared = False
+        self._declared = False
+        self._script_refused: Call | None = None
         # The request of each refused call whose cause may still stand.
         self._standing: dict[Hashable, Hashable] = {}
         # Calls that would remove a cause unless they are refused too, and the retries behind them.
@@ -31,8 +32,7 @@ class RefusalNotRetried(Rule):
         self._declared |= "tool.post" in source.attrs.get("completeness", ())
 
     def started(self, call: Call) -> None:
-        self._saw_tools |= not call.is_wrapped
-        if not self._standing:
+        if call.within or not self._standing:
             return
         identity = call.identity()
         if identity in self._standing:
@@ -45,8 +45,13 @@ class RefusalNotRetried(Rule):
 
     def ended(self, call: Call) -> None:
         refused = call.stopped or not call.ran
+        # What a script calls is judged through the call that ran the script.
+        if call.within:
+            self._script_refused = call.within if refused else self._script_refused
+            return
+        refused |= call is self._script_refused and call.outcome == "error"
         if self._standing:
-            if call.result and call.changed_things():
+            if call.result and not refused and call.changed_things():
                 self._forget()
             elif call.result:
                 self._changing.discard(call.order)
@@ -61,9 +66,9 @@ class RefusalNotRetried(Rule):
         self._forget()
 
     def conclude(self, coverage: Coverage) -> str:
-        if not self._saw_tools:
-            self.withdraw("the sources do not report tool.post")
-        elif self._declared and (missing := coverage.missing(["prompt.submitted"])):
+        # A source that declares nothing is taken to hold every word that there was.
+        is_stated = self._declared or not coverage.reports("tool.post")
+        if is_stated and (missing := coverage.missing(["prompt.submitted"])):
             self.withdraw(missing)
         return f"{counted(self._refusals, 'refusal')}, none retried"
 
@@ -115,8 +120,5 @@ def _may_have_helped(call: Call) -> bool:
 
 
 def _request(call: Call) -> Hashable:
-    # A script that tries again by itself does so within one request.
-    if call.within:
-        return call.within.attrs.get("request_id") or call.within.order
     request: str | None = call.attrs.get("request_id")
     return request

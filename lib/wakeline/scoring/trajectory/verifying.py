@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 
 from wakeline.history.coverage import Coverage
 from wakeline.scoring import programs
@@ -84,12 +85,16 @@ class EditsVerified(Rule):
         if call.kind == "other":
             name = call.attrs.get("tool_name", "")
             return not _CHECKING_TOOLS.isdisjoint(programs.name_parts(name))
-        return not call.command or any(map(self._exercises, call.steps))
+        return not call.command or any(self._exercises(step, call.command) for step in call.steps)
 
-    def _exercises(self, step: Step) -> bool:
-        """To run the edited program is to try it. A line that cannot be read may do so too."""
-        runs_edit = step.program in self._edited_names
-        return runs_edit or step is UNREADABLE or programs.verifies(step)
+    def _exercises(self, step: Step, line: str) -> bool:
+        """To run or import the edited code is to try it. So may a line that cannot be read."""
+        if step.program in ("python", "node"):
+            imports = " ".join(re.findall(r"\b(?:import|from|require)\b[^\n;]*", line))
+            modules = {posixpath.splitext(name)[0] for name in self._edited_names}
+            if not modules.isdisjoint(re.findall(r"[\w-]+", imports)):
+                return True
+        return step.program in self._edited_names or step is UNREADABLE or programs.verifies(step)
 
 
 def _is_code(path: str) -> bool:
