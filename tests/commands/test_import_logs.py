@@ -226,3 +226,17 @@ def test_every_shared_log_gives_the_same_answers_from_its_import(machine):
     assert answers(machine, "-A") == before
     assert answers(machine, "-A", *root, "--root", trace_of(machine).parents[1]) == before
     assert {row["added"] for row in machine.run("import-logs", "-A", *root).table} == {"0"}
+
+
+@needs_shared
+def test_every_shared_log_imported_as_it_grows_gives_the_answers_of_the_whole(machine):
+    logs = shutil.copytree(SHARED / "logs", machine.home / "logs", copy_function=shutil.copyfile)
+    before = answers(machine, "-A", "--root", logs)
+    whole = {path: path.read_bytes() for path in logs.rglob("*.jsonl")}
+
+    for share in 0.4, 0.8, 1:
+        for path, content in whole.items():
+            path.write_bytes(content[: int(share * len(content))])
+        machine.run("import-logs", "-A", "--root", logs)
+
+    assert answers(machine, "-A") == before

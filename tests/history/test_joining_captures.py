@@ -1,11 +1,11 @@
 """For each captured run, hooks plus log give the counts of the log alone."""
 
 import json
-import os
 from collections import Counter
 
 import pytest
 
+from tests.ingest.conftest import no_agent_around  # noqa: F401
 from tests.ingest.recording import deliver
 from tests.support import SHARED, needs_shared
 from wakeline.harnesses.logs import Scope
@@ -24,13 +24,6 @@ CAPTURES = [
     if (hooks.parent / "native").is_dir() and hooks.parent != UNLOGGED
 ]
 COUNTED = ("prompt.submitted", "assistant.message", "tool.pre", "model.request", "agent.start")
-
-
-@pytest.fixture(autouse=True)
-def no_agent_around(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("WAKELINE_", "CLAUDE", "COPILOT_", "CODEX_", "VSCODE_")):
-            monkeypatch.delenv(name)
 
 
 def replay(capture, root):

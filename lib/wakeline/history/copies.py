@@ -109,7 +109,7 @@ class _Plan:
 
     def _mark(self, part: _Part, place: int, event: Event) -> _Mark:
         attrs = event.attrs
-        is_global = part.source and part.source[1].attrs.get("global_ids")
+        is_global = bool(part.source and part.source[1].attrs.get("global_ids"))
         space = (event.source, event.via, None if is_global else event.session)
         request = hash((space, attrs["request_id"])) if attrs.get("request_id") else None
         if request is not None and event.name == "model.request":
@@ -117,7 +117,7 @@ class _Plan:
             return _Mark(place, request, event.ts, request)
         if IMPORT_ID in attrs:
             return _Mark(place, hash((space, str(attrs[IMPORT_ID]))), event.ts, request)
-        identity = hash((space, event.name, name_of(event)))
+        identity = hash((space, event.name, name_of(event, is_global)))
         # Alike events of one log are different events; they pair off with another log's in order.
         part.occurrences[identity] += 1
         return _Mark(place, hash((identity, part.occurrences[identity])), event.ts, request)

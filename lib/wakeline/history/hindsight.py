@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from wakeline.events import Event
 from wakeline.history.coverage import Coverage
-from wakeline.history.pairing import opening
+from wakeline.history.pairing import file_names, opening
 from wakeline.history.span import Span, time_of
 from wakeline.history.streams import Stream, merged
 
@@ -57,5 +57,5 @@ def _marks(event: Event) -> list[Hashable]:
     if event.name == "model.request":
         return [(attrs.get("agent_id"), attrs.get("output"))]
     if event.name in ("tool.pre", "tool.post"):
-        return [path.replace("\\", "/").rpartition("/")[2] for path in attrs.get("paths", ())]
+        return list(file_names(attrs))
     return []

@@ -13,12 +13,14 @@ from wakeline.harnesses.logs import LAST_RECORD
 IMPORT_ID = "import_id"
 
 
-def name_of(event: Event) -> Hashable:
+def name_of(event: Event, global_ids: bool) -> Hashable:
     """What tells an event from most others of its kind. Those that are alike go by their order."""
     attrs = event.attrs
     if event.name.startswith("tool.") and "call_id" in attrs:
         return str(attrs["call_id"])
-    if event.name in ("assistant.message", "model.request") and "request_id" in attrs:
+    # A request id that a reader makes up may be known only when the log has grown.
+    by_request = event.name == "model.request" or (event.name == "assistant.message" and global_ids)
+    if by_request and "request_id" in attrs:
         return str(attrs["request_id"])
     if event.name == "usage.total":  # Its time moves on with the session.
         return attrs.get("agent_id"), attrs.get("purpose")
@@ -29,9 +31,12 @@ def name_of(event: Event) -> Hashable:
 def identified(reading: Iterable[Event]) -> Iterator[Event]:
     """The events, each with the `import_id` that it has or would get."""
     occurrences: Counter[int] = Counter()
+    global_ids = False
     for event in reading:
-        if IMPORT_ID not in event.attrs and event.name not in ("trace.source", LAST_RECORD):
-            name = name_of(event)
+        if event.name == "trace.source":
+            global_ids |= bool(event.attrs.get("global_ids"))
+        elif IMPORT_ID not in event.attrs and event.name != LAST_RECORD:
+            name = name_of(event, global_ids)
             occurrences[alike := hash((event.session, event.name, name))] += 1
             event = event.copy()
             event.attrs[IMPORT_ID] = fingerprint(event.name, repr((name, occurrences[alike])))

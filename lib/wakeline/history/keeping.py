@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from wakeline import store, telemetry
@@ -19,7 +18,7 @@ from wakeline.masking import Masker
 COLUMNS = ("session", "harness", "added", "status")
 
 # What a later state of a log may correct in an event.
-_FACTS = ("partial", "purpose", "outcome", "exit_code", "call_id", "agent_id")
+_FACTS = ("partial", "purpose", "outcome", "exit_code", "call_id", "agent_id", "request_id")
 # A hook waits for the trace while this many events are written.
 _BATCH = 256
 
@@ -62,8 +61,14 @@ class _Import:
         self._keeper = keeper
         self._session, self._source = first.session, first.source
         self._last_record = last_record
-        self._stored = _stored_facts(store.trace_path(keeper.root, first.session), first)
-        self._is_first = not self._stored
+        self._stored: dict[str, int] = {}
+        self._stored_end = ""
+        self._is_first = True
+        for event in identified(_stored(keeper.root, first)):
+            self._is_first = False
+            self._stored_end = max(self._stored_end, event.ts or "")
+            if IMPORT_ID in event.attrs:
+                self._stored[str(event.attrs[IMPORT_ID])] = _facts(event)
         # Each run declares its source anew, which tells readers to look for revised events.
         self._declarations: list[Event] = []
         self._bare_declaration = Event(
@@ -84,7 +89,7 @@ class _Import:
                 self._write()
 
     def finish(self) -> Kept:
-        if self._pending or self._is_first:
+        if self._pending or self._is_first or (self._last_record or "") > self._stored_end:
             self._write()
         status = "unchanged" if not self._added else "imported" if self._is_first else "updated"
         if self._added and self._keeper.dry_run:
@@ -102,13 +107,11 @@ class _Import:
                 trace.write(event.record() for event in events)
 
 
-def _stored_facts(path: str, like: Event) -> dict[str, int]:
+def _stored(root: str, like: Event) -> Iterator[Event]:
     """What an earlier import left. A line that it could not finish is as if never written."""
-    if not os.path.exists(path):
-        return {}
-    events = read_alone(Log(TRACE, (path,)), Detail.EVERYTHING, Problems())
-    alike = (event for event in events if (event.source, event.via) == (like.source, like.via))
-    return {str(event.attrs.get(IMPORT_ID)): _facts(event) for event in identified(alike)}
+    trace = Log(TRACE, (store.trace_path(root, like.session),))
+    events = read_alone(trace, Detail.EVERYTHING, Problems())
+    return (event for event in events if (event.source, event.via) == (like.source, like.via))
 
 
 def _facts(event: Event) -> int:

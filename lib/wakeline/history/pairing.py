@@ -27,6 +27,11 @@ def opening(attrs: dict[str, Any]) -> int | None:
     return hash("".join(words)[:_OPENING]) if words else None
 
 
+def file_names(attrs: dict[str, Any]) -> tuple[str, ...]:
+    """One source may give a path in full where another has it as the model wrote it."""
+    return tuple(path.replace("\\", "/").rpartition("/")[2] for path in attrs.get("paths", ()))
+
+
 def with_call_ids(events: Iterable[Event]) -> Iterator[Event]:
     """The events, with a made-up id for each call that has none.
 

@@ -104,7 +104,7 @@ class _Gathering:
             self._turns[event.session] += _opens_turn(event)
             task = owners[min(self._turns[event.session], len(owners) - 1)]
             if event.via in ("hook", "exec"):
-                task = event.attrs[TASK]
+                task = event.attrs.get(TASK, task)
             else:
                 yield from self._introductions(event, task)
             yield self._moved(event, task)

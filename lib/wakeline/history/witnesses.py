@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from wakeline.events import Event
-from wakeline.history.pairing import opening, pairs
+from wakeline.history.pairing import file_names, opening, pairs
 from wakeline.history.span import Span, time_of
 from wakeline.history.streams import Stream, amended, merged
 from wakeline.history.tasks import TASK
@@ -107,9 +107,7 @@ class _Account:
 
 
 def _target(attrs: dict[str, Any]) -> int | None:
-    """One source may give a path in full where the other has it as the model wrote it."""
-    names = (path.replace("\\", "/").rpartition("/")[2] for path in attrs.get("paths", ()))
-    target = attrs.get("command") or tuple(names)
+    target = attrs.get("command") or file_names(attrs)
     return hash((attrs.get("kind"), target)) if target else None
 
 
