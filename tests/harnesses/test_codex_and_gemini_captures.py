@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import SHARED, needs_shared
 from wakeline.harnesses import hooks
+from wakeline.harnesses.logs import formats
 
 pytestmark = needs_shared
 CAPTURES = [
@@ -59,6 +60,15 @@ def test_each_call_that_a_hook_saw_has_its_fingerprint_in_the_log(machine, harne
             if name == "tool.pre":
                 assert attrs["fingerprint"] in logged
                 logged.remove(attrs["fingerprint"])
+
+
+@pytest.mark.parametrize("harness", ["codex", "gemini-cli"])
+def test_no_folder_of_another_harness_is_claimed(harness):
+    homes = [*SHARED.glob("harnesses/*/captures/*/native"), *SHARED.glob("logs/*")]
+    others = [home for home in homes if harness not in home.relative_to(SHARED).parts]
+    folders = [*others, *(folder for home in others for folder in home.glob("*/"))]
+    assert folders
+    assert [folder for folder in folders if formats()[harness].places(str(folder))] == []
 
 
 def test_the_public_rollouts_give_the_agreed_totals(machine):

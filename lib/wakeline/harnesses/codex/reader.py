@@ -107,14 +107,17 @@ class _Stream:
         records = chain(opening, records)
         for kind, payload, _ in islice(records, copied):
             rollout.inherit(kind, payload)
-        handlers, normalise = Rollout.HANDLERS, times.normalise
+        handlers, normalise = rollout.handlers(), times.normalise
+        last = None
         for kind, payload, record in records:
-            journal.ts = normalise(record.timestamp) or journal.ts
+            last = record.timestamp or last
             if handler := handlers.get(kind):
-                handler(rollout, payload)
+                journal.ts = normalise(last) or journal.ts
+                handler(payload)
                 if journal.ready:
                     yield from journal.ready
                     journal.ready.clear()
+        journal.ts = normalise(last) or journal.ts
         toolbox.finish()
         journal.emit(LAST_RECORD, {})
         yield from journal.ready + journal.held

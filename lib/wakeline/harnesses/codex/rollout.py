@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from wakeline.events import Event, known
 from wakeline.harnesses.calls import text_in
@@ -50,6 +50,36 @@ class Rollout:
         self._unannounced: Event | None = None
         self._last_reply: Payload | None = None
 
+    def handlers(self) -> dict[str, Callable[[Payload], None]]:
+        """What takes each kind of record."""
+        return {
+            "turn_context": self._turn_context,
+            "token_usage_record": self._usage_record,
+            "compacted": self._compacted,
+            "message": self._message,
+            "reasoning": self._reasoning,
+            "function_call": self._call,
+            "custom_tool_call": self._call,
+            "local_shell_call": self._call,
+            "tool_search_call": self._call,
+            "web_search_call": self._call,
+            "image_generation_call": self._call,
+            "function_call_output": self._toolbox.output,
+            "custom_tool_call_output": self._toolbox.output,
+            "tool_search_output": self._toolbox.output,
+            "event.token_count": self._token_count,
+            "event.item_completed": self._item,
+            "event.user_message": self._user_message,
+            "event.agent_message": self._agent_message,
+            "event.exec_command_end": self._toolbox.report,
+            "event.patch_apply_end": self._toolbox.report,
+            "event.mcp_tool_call_end": self._toolbox.report,
+            "event.error": self._error,
+            "event.task_complete": self._turn_end,
+            "event.turn_complete": self._turn_end,
+            "event.turn_aborted": self._turn_end,
+        }
+
     def inherit(self, kind: str, payload: Payload) -> None:
         """Take a record that precedes the thread's own, for what carries over."""
         if payload.info:
@@ -78,11 +108,10 @@ class Rollout:
             self._request(payload.response_id, payload.model, payload.usage)
 
     def _request(self, request: str | None, model: str | None, spent: Usage) -> None:
-        self._spent += (spent.input_tokens or 0) + (spent.output_tokens or 0)
+        self._spent += usage.size(spent)
         if not request:
             # A name from the record alone stays the same when the file loses other records.
-            total = self._meter.total
-            size = total.input_tokens if total and total.input_tokens else self._spent
+            size = usage.size(self._meter.total) if self._meter.total else self._spent
             request = f"{self._thread[-12:]}-{(self._journal.ts or '')[11:23]}-{size}"
         attrs = usage.counts(spent)
         if model := model or self._model:
@@ -143,12 +172,6 @@ class Rollout:
         self._last_reply = None
         self._toolbox.call(payload)
 
-    def _output(self, payload: Payload) -> None:
-        self._toolbox.output(payload)
-
-    def _run(self, payload: Payload) -> None:
-        self._toolbox.report(payload)
-
     def _compacted(self, payload: Payload) -> None:
         """The request just before wrote the summary, if its id or its text says so."""
         held = self._journal.held
@@ -177,32 +200,3 @@ class Rollout:
         self._journal.emit("agent.end" if self._is_agent else "turn.end", known(reason=reason))
         self._journal.end_response()
         self._prompts, self._replies, self._last_reply = _Echoes(), _Echoes(), None
-
-    HANDLERS: ClassVar[dict[str, Callable[[Rollout, Payload], None]]] = {
-        "turn_context": _turn_context,
-        "token_usage_record": _usage_record,
-        "compacted": _compacted,
-        "message": _message,
-        "reasoning": _reasoning,
-        "function_call": _call,
-        "custom_tool_call": _call,
-        "local_shell_call": _call,
-        "tool_search_call": _call,
-        "web_search_call": _call,
-        "image_generation_call": _call,
-        "function_call_output": _output,
-        "custom_tool_call_output": _output,
-        "tool_search_output": _output,
-        "event.token_count": _token_count,
-        "event.item_completed": _item,
-        "event.user_message": _user_message,
-        "event.agent_message": _agent_message,
-        "event.exec_command_end": _run,
-        "event.patch_apply_end": _run,
-        "event.mcp_tool_call_end": _run,
-        "event.error": _error,
-        "event.task_complete": _turn_end,
-        "event.turn_complete": _turn_end,
-        "event.turn_aborted": _turn_end,
-    }
-    """What takes each kind of record."""

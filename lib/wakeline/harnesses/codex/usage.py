@@ -30,10 +30,14 @@ class Meter:
             # The last request is preferred, as a total may be inherited or start again.
             last = last or _growth(self.total, total)
             self.total = total
-        if last is None or not (last.input_tokens or last.output_tokens):
+        if last is None or not size(last):
             return None
         itemised, self.itemised = self.itemised, False
         return None if itemised else last
+
+
+def size(usage: Usage) -> int:
+    return (usage.input_tokens or 0) + (usage.output_tokens or 0)
 
 
 def _growth(before: Usage | None, after: Usage) -> Usage:
