@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.live.model.script import say, shell, together, write
-from tests.live.test_hooks import FLAGS, rows, set_up
+from tests.live.test_hooks import rows, set_up
 from tests.support import SCRIPTS
 
 pytestmark = pytest.mark.live
@@ -30,10 +30,9 @@ def test_a_task_counts_everything_once_with_its_logs_and_without_them(agent):
         agent.model.on("Second", write("note.txt", "note\n"), twin, say("Two.")),
         agent.model.on("Third", twin, say("Three.")),
     ]
-    flags = FLAGS.get(agent.name, ())
-    first = agent.run("First", flags=flags)
-    agent.run("Second", resume=first.session_id, flags=flags)
-    agent.run("Third", flags=flags)
+    first = agent.run("First")
+    agent.run("Second", resume=first.session_id)
+    agent.run("Third")
     output = sum(tokens.output for turn in turns for tokens in turn.request_tokens)
     expected = {"my-task": (3, 6, 1, output)}
 
