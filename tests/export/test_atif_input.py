@@ -11,6 +11,7 @@ from tests.export.sessions import eventful, export
 from tests.support import Machine, write_lines
 from wakeline import config, telemetry
 from wakeline.export import atif
+from wakeline.export.html import overview, report
 from wakeline.export.otlp import as_json, as_protobuf
 from wakeline.export.otlp.spans import Trace
 from wakeline.export.outline import Outline
@@ -99,6 +100,8 @@ def test_the_cache_is_taken_out_of_the_prompt(machine, metrics, counts):
     [
         ("any", acting("", extra={"exit_code": 2}), "error"),
         ("any", acting("", arguments={"command": "grep x y"}, extra={"exit_code": 1}), "ok"),
+        ("any", acting("", extra={"exit_code": "-9"}), "error"),
+        ("any", acting("", extra={"exit_code": 0.0}), "ok"),
         ("any", acting("", extra={"is_error": True}), "error"),
         ("any", acting("", extra={"status": "success"}), "ok"),
         ("any", acting("<returncode>1</returncode>\n<output></output>"), "error"),
@@ -212,6 +215,13 @@ def test_damage_costs_only_itself(machine):
     assert result.err == f"trace-events: {path}: skipped 1 damaged line; skipped 2 damaged steps\n"
 
 
+def test_damage_is_named_once_though_the_file_is_read_twice(machine):
+    path = save(machine, document(user("Go"), agent(prompt="many")))
+    assert (
+        machine.run("trace-events", path).err == f"trace-events: {path}: skipped 1 damaged step\n"
+    )
+
+
 def test_another_major_version_is_named(machine):
     result = machine.run("score", save(machine, document(user("Go"), schema_version="ATIF-v2.0")))
     assert result.status == 1
@@ -264,5 +274,7 @@ def test_no_value_in_any_field_breaks_reading_scoring_or_exporting(samples, data
     for session in sessions:
         outline = Outline(Masker(telemetry.Settings()).events(archive.events([session])))
         assert atif.trajectory(session, outline)["steps"]
+        for page in report.page(session, outline, session.result), overview.page([session]):
+            assert b"".join(page).endswith(b"</html>")
         trace = Trace(session, outline, session.result.card)
         assert all(b"".join(each.encode([trace])) for each in (as_json, as_protobuf))

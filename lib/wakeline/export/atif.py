@@ -10,7 +10,6 @@ from wakeline.events import OUTCOMES, Event, context_size, known, subject
 from wakeline.export.outline import Agent, Call, Outline, Reply, span_of, tokens_of
 from wakeline.harnesses.atif import OWN_KEY
 from wakeline.harnesses.logs import LAST_RECORD
-from wakeline.history.coverage import Coverage
 from wakeline.history.survey import Session
 
 Object = dict[str, Any]
@@ -174,14 +173,11 @@ def _note_beside(event: Event, implied: Object) -> Object:
 
 def _declaration(session: Session, outline: Outline) -> Object:
     """One `trace.source` for all of the session's sources."""
-    coverage = Coverage()
     attrs: Object = {}
     names = {event.name for event in outline.events}
     for event in outline.declarations:
         attrs = event.attrs | attrs
         names.update(event.attrs.get("completeness", ()))
-    for event in (*outline.declarations, *outline.events):
-        coverage.see(event)
-    attrs["completeness"] = sorted(filter(coverage.reports, names))
-    attrs["outcomes"] = list(filter(coverage.tells, OUTCOMES))
+    attrs["completeness"] = sorted(filter(outline.coverage.reports, names))
+    attrs["outcomes"] = list(filter(outline.coverage.tells, OUTCOMES))
     return _note(Event(session.start, session.id, "", "", "trace.source", attrs), _SPENT)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wakeline.events import Event
+from wakeline.history.coverage import Coverage
 from wakeline.measure.tokens import Tokens, add_up
 
 # Whatever walks the tree recurses, so agents below this depth are shown under the main one.
@@ -73,8 +74,10 @@ class Outline:
     def __init__(self, events: Iterable[Event]) -> None:
         self.events: list[Event] = []
         self.declarations: list[Event] = []
+        self.coverage = Coverage()
         agents: dict[str | None, Agent] = {None: Agent(None)}
         for event in events:
+            self.coverage.see(event)
             if event.name == "trace.source":
                 self.declarations.append(event)
                 continue

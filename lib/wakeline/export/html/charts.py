@@ -69,9 +69,7 @@ def swimlanes(outline: Outline, timeline: Timeline) -> Swimlanes | None:
 
     def work_of(agent: Agent) -> list[Mark]:
         calls: list[Call] = [call for reply in agent.replies for call in reply.calls]
-        others = [
-            [e] for e in agent.events if e.name in ("command.run", "error", "context.compacted")
-        ]
+        others = [[e] for e in agent.events if e.name in ("command.run", "error")]
         return [each for events in (*(c.events for c in calls), *others) for each in mark(events)]
 
     prompts = [event for event in outline.main.events if event.name == "prompt.submitted"]
@@ -106,7 +104,7 @@ def context_chart(outline: Outline, timeline: Timeline) -> ContextChart | None:
     top = round_up(max(size for size, _ in requests))
     per_column = -(-len(requests) // _MOST_COLUMNS)
     # A few requests do not get the whole width.
-    slot = 100 / max(len(requests), 24)
+    slot = 100 / max(len(requests), 12)
 
     columns = []
     for first in range(0, len(requests), per_column):

@@ -6,6 +6,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import cache
 from importlib import resources
 
 import jinja2
@@ -23,6 +24,19 @@ _DECEPTIVE = re.compile(
 
 def render(page: str, **values: object) -> Iterator[bytes]:
     """The page of this name: its template, with its own style and script after the common ones."""
+    style = _asset("page.css") + _asset(f"{page}.css")
+    script = _asset("page.js") + _asset(f"{page}.js")
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        "base-uri 'none'; form-action 'none'"
+    )
+    trusted = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+    template = _environment().get_template(f"{page}.html")
+    return (piece.encode() for piece in template.generate(values, version=__version__, **trusted))
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -32,15 +46,7 @@ def render(page: str, **values: object) -> Iterator[bytes]:
         lstrip_blocks=True,
     )
     environment.filters.update(wording.FILTERS)
-    style = _asset("page.css") + _asset(f"{page}.css")
-    script = _asset("page.js") + _asset(f"{page}.js")
-    policy = (
-        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    trusted = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
-    template = environment.get_template(f"{page}.html")
-    return (piece.encode() for piece in template.generate(values, version=__version__, **trusted))
+    return environment
 
 
 def _asset(name: str) -> str:

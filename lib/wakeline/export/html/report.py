@@ -34,7 +34,7 @@ def page(session: Session, outline: Outline, summary: Summary) -> Iterator[bytes
         session=session,
         summary=summary,
         seconds=seconds_of(session),
-        subagents=len(agents) - 1,
+        subagents=len(agents) - 1 or (0 if outline.coverage.reports("agent.start") else None),
         tokens_in=context_size(tokens),
         tokens_out=tokens.get("output"),
         findings=findings,

@@ -9,6 +9,8 @@ from wakeline.harnesses.atif import OWN_KEY
 
 Object = dict[str, Any]
 
+_LARGEST = 10**15
+
 
 class Draft(NamedTuple):
     """An event whose attributes are not checked yet."""
@@ -32,6 +34,15 @@ def objects(listed: object) -> list[Object]:
 def identifier(holder: Object, key: str) -> str | None:
     value = holder.get(key)
     return str(value) if type(value) in (str, int) and value != "" else None
+
+
+def whole_number(value: object) -> int | None:
+    """A whole number, also if it is written as 2.0 or "2"."""
+    if isinstance(value, str) and len(value) < 20 and value.removeprefix("-").isdecimal():
+        value = int(value)
+    if (type(value) is int or type(value) is float) and abs(value) <= _LARGEST and not value % 1:
+        return int(value)
+    return None
 
 
 def texts(content: object) -> list[str]:

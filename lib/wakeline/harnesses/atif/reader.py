@@ -15,17 +15,20 @@ _MAJOR_VERSION = "ATIF-v1"
 
 def read(path: str, problems: Problems) -> Iterator[Event]:
     damaged = 0
-    for document in _documents(path, problems):
+    # A log may be read more than once, and must not be blamed twice.
+    found = Problems()
+    for document in _documents(path, found):
         version = document.get("schema_version") or _MAJOR_VERSION
         if str(version).partition(".")[0] != _MAJOR_VERSION:
-            problems.unread(path, f"a trajectory of {version!s:.40}; this reads {_MAJOR_VERSION}")
+            found.unread(path, f"a trajectory of {version!s:.40}; this reads {_MAJOR_VERSION}")
             continue
         session = Session(document)
         damaged += session.damaged
         yield from session.events
     if damaged:
         steps = f"skipped {damaged} damaged step{'s' if damaged > 1 else ''}"
-        problems[path] = "; ".join(filter(None, (problems.get(path), steps)))
+        found[path] = "; ".join(filter(None, (found.get(path), steps)))
+    problems.update(found)
 
 
 def _documents(path: str, problems: Problems) -> Iterator[Object]:

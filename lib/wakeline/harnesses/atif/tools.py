@@ -7,7 +7,7 @@ from functools import cache
 
 from wakeline import harnesses
 from wakeline.harnesses import calls
-from wakeline.harnesses.atif.fields import Object, part
+from wakeline.harnesses.atif.fields import Object, part, whole_number
 from wakeline.harnesses.claude_code import tools as claude_code
 from wakeline.harnesses.codex import tools as codex
 from wakeline.harnesses.copilot_cli import tools as copilot_cli
@@ -117,7 +117,7 @@ def _stated_failure(extra: Object) -> bool | None:
 
 def _stated_exit(extra: Object) -> int | None:
     stated = (holder.get(k) for holder in (extra, part(extra, "tool_metadata")) for k in _EXIT_KEYS)
-    return next((status for status in stated if type(status) is int), None)
+    return next((status for status in map(whole_number, stated) if status is not None), None)
 
 
 @cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from wakeline.events import known
-from wakeline.harnesses.atif.fields import Object, part
+from wakeline.harnesses.atif.fields import Object, part, whole_number
 
 # ATIF leaves cache writes to `extra`, where each producer has its own name for them.
 _CACHE_WRITES = (
@@ -14,7 +14,6 @@ _CACHE_WRITES = (
     "cache_write_input_tokens",
     "input_cache_creation",
 )
-_LARGEST = 10**15
 
 
 class BadCount(ValueError):
@@ -48,8 +47,6 @@ def beyond(final_metrics: Object, stepwise: Counter[str]) -> dict[str, int]:
 def _count(value: object) -> int | None:
     if value is None:
         return None
-    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
-        return int(value)
-    if (type(value) is int or type(value) is float) and 0 <= value <= _LARGEST and not value % 1:
-        return int(value)
-    raise BadCount
+    if (count := whole_number(value)) is None or count < 0:
+        raise BadCount
+    return count
