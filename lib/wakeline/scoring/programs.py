@@ -151,8 +151,10 @@ def name_parts(name: str) -> list[str]:
 
 def _only_asks(step: Step) -> bool:
     """For a version, for help, or what a run would do."""
-    is_dry_make = step.program == "make" and "-n" in step.words
-    return is_dry_make or step.words[1:] == ("-V",) or not _NOT_A_RUN.isdisjoint(step.words)
+    if step.program == "make" and "-n" in step.words:
+        return True
+    asks_version = step.words[1:] == ("-V",) and step.program != "ctest"
+    return asks_version or not _NOT_A_RUN.isdisjoint(step.words)
 
 
 def _is_looker(step: Step) -> bool:

@@ -103,9 +103,10 @@ class Signals(Observer):
         missing = coverage.missing(["tool.post"], ["error"])
         if skipped := self._skipped(check, results, "results", missing):
             return skipped
+        errors = counted(outcomes["error"], "error")
         refusals = outcomes["refused"] if coverage.tells("refused") else "unknown"
         detail = (
-            f"{results - outcomes['ok']} of {results} results: {counted(outcomes['error'], 'error')}, "
+            f"{results - outcomes['ok']} of {results} results: {errors}, "
             f"{refusals} refused, {outcomes['interrupted']} interrupted"
         )
         if self._first_failure:
