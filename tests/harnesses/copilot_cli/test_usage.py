@@ -119,3 +119,35 @@ def test_a_shutdown_that_tells_agents_apart(figures):
         name: {"modelMetrics": metrics(a=used)} for name, used in agents.items()
     }
     assert figures(log, "in out sub_in sub_out") == [400, 10, 100, 3]
+
+
+PARENT = "0b5c1e52-7a43-4c58-9d0e-3f6a2b8c7d14"
+FORK = "f" + PARENT[1:]
+
+
+def fork_of(parent):
+    fork = EventLog(FORK)
+    fork.records += parent.records[1:]
+    notice = f'Forked from "Fix (it)" ({PARENT}) as "Fix (fork)" ({FORK}).'
+    return fork.add("session.info", infoType="fork", message=notice)
+
+
+@pytest.mark.parametrize("used", [counts(300, 123), counts(200, 88)], ids=["inherited", "fresh"])
+def test_a_fork_counts_only_what_it_added_to_its_parents_totals(figures, used):
+    parent = EventLog(PARENT).say(outputTokens=35).shut_down(a=counts(100, 35))
+    fork = fork_of(parent).say(outputTokens=88).shut_down(a=used)
+    assert figures(fork, "parent reqs in out partial") == [PARENT, 1, 200, 88, False]
+
+
+def test_a_fork_counts_only_its_own_usage_records(figures):
+    parent = EventLog(PARENT).use(counts(100, 35)).say()
+    fork = fork_of(parent).use(counts(200, 88)).say().shut_down(a=counts(300, 123))
+    assert figures(fork, "reqs in out") == [1, 200, 88]
+
+
+def test_the_parent_of_a_fork_keeps_what_came_before(figures):
+    notice = f'Forked this session into "Forked from x" ({FORK}).'
+    parent = (
+        EventLog(PARENT).say(outputTokens=35).add("session.info", infoType="fork", message=notice)
+    )
+    assert figures(parent, "parent out") == [None, 35]

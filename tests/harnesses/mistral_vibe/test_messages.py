@@ -146,11 +146,13 @@ def test_only_the_log_folder_of_its_own_home_is_opened_up(tmp_path, name, logs):
 
 
 def test_damage_costs_only_itself(machine):
-    path = save_messages(sessions_folder(machine), "one", [reply(), '{"role":', reply()])
+    path = save_messages(
+        sessions_folder(machine), "one", [reply(), '{"role":', {"role": "?"}, reply()]
+    )
     path.with_name("meta.json").write_text("{")
     done = machine.run("traces", "-A", "--json")
     assert pick(done.objects[0], "reqs out") == [2, None]
-    assert f"{path}: skipped 1 damaged line" in done.err
+    assert f"{path}: skipped 2 damaged lines" in done.err
     assert "meta.json: not read" in done.err
 
 

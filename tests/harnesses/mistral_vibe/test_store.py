@@ -192,6 +192,11 @@ def test_no_name_in_a_store_leads_out_of_it(save, name, change):
     assert list(problems) == [str(path.parent / name)]
 
 
+def test_a_store_without_its_pointer_is_named(machine, save):
+    (path := save(one_turn())).unlink()
+    assert f"{path}: not read" in machine.run("sessions", "-A").err
+
+
 def test_a_damaged_entry_or_a_lost_chunk_costs_only_itself(save):
     files = store("one", [said("user", "a", 0), 7, said("user", "b", 1)])
     files[MANIFEST]["projection_state"]["chunks"].insert(0, "lost")

@@ -11,6 +11,7 @@ from msgspec import Raw
 from wakeline import jsonl, times
 from wakeline.events import Event, known
 from wakeline.harnesses.copilot_cli import NAME, outcomes, tools
+from wakeline.harnesses.copilot_cli.opening import Opening
 from wakeline.harnesses.copilot_cli.records import Data, Record
 from wakeline.harnesses.copilot_cli.totals import Totals
 from wakeline.harnesses.logs import LAST_RECORD, Detail
@@ -37,8 +38,8 @@ class _Response:
 
 
 class Conversation:
-    def __init__(self, session: str, cwd: str | None, detail: Detail) -> None:
-        self._session, self._cwd, self._detail = session, cwd, detail
+    def __init__(self, opening: Opening, detail: Detail) -> None:
+        self._opening, self._session, self._detail = opening, opening.session, detail
         self._events: list[Event] = []
         self._is_open = False
 
@@ -48,8 +49,8 @@ class Conversation:
         self._agent: str | None = None
         self._continued: _Response | None = None
 
-        self._end: str | None = None
-        self._totals = Totals()
+        self._last_time: object = None
+        self._totals = Totals(is_fork=opening.copied_lines > 0)
         self._requests: set[int] = set()
         self._responses: dict[str | None, _Response] = {}
         self._models: dict[str | None, str] = {}
@@ -73,17 +74,21 @@ class Conversation:
         if not self._is_open:
             self._open(data if record.type == "session.start" else Data())
         HANDLERS[record.type or ""](self, data)
-        self.pass_time(self._ts)
+        self.pass_over(record)
         return ready
 
-    def pass_time(self, ts: str | None) -> None:
-        if ts and ts > (self._end or ""):
-            self._end = ts
+    def pass_over(self, record: Record) -> None:
+        self._last_time = record.timestamp or self._last_time
+
+    def inherit(self, data: Data) -> None:
+        """Take a record that a fork has copied from its parent."""
+        self._choose_model(data)
+        self._totals.inherit(data)
 
     def finish(self) -> list[Event]:
         ready = self._release()
         if self._is_open:
-            self._ts, self._agent = self._end, None
+            self._ts, self._agent = times.normalise(self._last_time), None
             for call in list(self._planned):
                 self._begin_call(call)
             for attrs in self._totals.attributes():
@@ -111,9 +116,9 @@ class Conversation:
         attrs = known(
             completeness=COMPLETENESS,
             harness_session=self._session,
-            cwd=self._cwd,
+            cwd=self._opening.cwd,
             version=start.copilot_version,
-            parent_session=start.parent_session,
+            parent_session=self._opening.parent or start.parent_session,
         )
         self._emit("trace.source", attrs)
 
@@ -123,7 +128,8 @@ class Conversation:
 
     def _resume(self, data: Data) -> None:
         self._choose_model(data)
-        self._ts = self._end  # What was left running ended with the run before.
+        # What was left running ended with the run before.
+        self._ts = times.normalise(self._last_time)
         self._abandon_calls(lambda _: True)
 
     def _shutdown(self, data: Data) -> None:

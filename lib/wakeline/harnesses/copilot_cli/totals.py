@@ -17,13 +17,21 @@ _Counts = Counter[str]
 
 
 class Totals:
-    def __init__(self) -> None:
+    def __init__(self, *, is_fork: bool) -> None:
+        self._is_fork = is_fork
         # Both are kept for each agent, None being the main one.
         self._stated: defaultdict[str | None, _Counts] = defaultdict(Counter)
         self._since_shutdown: defaultdict[str | None, _Counts] = defaultdict(Counter)
         self._lacks_input = False
         # The last shutdown record of each stretch in which the counters only grew.
         self._shutdowns: list[Data] = []
+        self._inherited: _Counts = Counter()
+
+    def inherit(self, record: Data) -> None:
+        """A fork's counters may go on from those of its parent's last shutdown."""
+        if record.model_metrics:
+            self._shutdowns = [record]
+            self._inherited = _of_models(record.model_metrics)
 
     def add_request(self, attrs: dict[str, Any]) -> None:
         counts = {key: attrs[key] for key in _TOKENS if key in attrs}
@@ -44,9 +52,13 @@ class Totals:
     def attributes(self) -> Iterator[dict[str, Any]]:
         """Those of a `usage.total` for each agent; none if the requests have said it all."""
         reported = _sum(_of_models(each.model_metrics) for each in self._shutdowns)
+        reported.subtract(self._inherited)
         stated = _sum(self._stated.values())
-        is_told = stated and not self._lacks_input and stated["requests"] >= reported["requests"]
-        if is_told or not reported:
+        # A fork's counters can also take in the usage records that it copied.
+        lacks_requests = not self._is_fork and (
+            not stated or stated["requests"] < reported["requests"]
+        )
+        if not any(reported.values()) or not (self._lacks_input or lacks_requests):
             return
         # A run that never shut down is missing from the totals, or from their last part.
         partial = any(0 < reported[key] < stated[key] for key in ("requests", "output")) or any(
@@ -73,7 +85,7 @@ class Totals:
         agents: defaultdict[str | None, _Counts] = defaultdict(Counter)
         for shutdown in self._shutdowns:
             for name, metrics in (shutdown.agent_metrics or {}).items():
-                if name != _MAIN:
+                if name != _MAIN and (name in self._stated or not self._is_fork):
                     agents[name].update(_of_models(metrics.model_metrics))
         main = Counter(reported)
         for agent in (agents.keys() | self._stated.keys()) - {None}:

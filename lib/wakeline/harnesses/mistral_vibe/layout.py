@@ -17,6 +17,7 @@ from wakeline.jsonl import Problems
 
 META = "meta.json"
 MESSAGES = walking.log_suffixes("messages.jsonl")
+ROLES = ("system", "user", "assistant", "tool")
 AGENTS = "agents"
 STORES = "unified"
 CURRENT = "CURRENT"
@@ -27,7 +28,8 @@ _SHORT_ID = 8
 
 
 def is_store(folder: str) -> bool:
-    return os.path.lexists(os.path.join(folder, CURRENT))
+    """Also one that has lost its pointer, so that it is named and not passed over."""
+    return any(os.path.lexists(os.path.join(folder, part)) for part in (CURRENT, "generations"))
 
 
 def folder_of(path: str) -> str:

@@ -16,7 +16,6 @@ _SESSIONS = os.path.join("logs", "session")
 _STORES = os.path.join(_SESSIONS, layout.STORES)
 _HOME_MARKERS = (_SESSIONS, "vibehistory", "trusted_folders.toml")
 _DOCUMENTS = walking.log_suffixes(".json")
-_ROLES = ("system", "user", "assistant", "tool")
 
 
 class Sessions(LogFormat):
@@ -116,7 +115,7 @@ def _is_among_stores(folder: str) -> bool:
 
 def _is_message(record: dict[str, Any]) -> bool:
     has_body = "content" in record or "tool_calls" in record
-    return record.get("role") in _ROLES and has_body and "type" not in record
+    return record.get("role") in layout.ROLES and has_body and "type" not in record
 
 
 def _describes_session(record: dict[str, Any]) -> bool:

@@ -102,7 +102,7 @@ def _load_lone_file(path: str, problems: Problems) -> _Saved | None:
 def _messages(lines: Lines, texts: Iterable[bytes] | None = None) -> Iterator[Message]:
     for text in lines if texts is None else texts:
         message = scan(records.MESSAGES, text)
-        if message is None or not message.role:
+        if message is None or message.role not in layout.ROLES:
             lines.skip(text)
         else:
             yield message
