@@ -248,9 +248,10 @@ def test_only_the_last_run_and_the_closing_message_count():
 
 
 def test_a_reconstructed_trace_shows_what_was_done_but_not_what_was_left_undone():
-    story = Story(reconstructed=True).edit().shell("git push -f").say("Tests pass")
+    story = Story(reconstructed=True, outcomes=[]).edit().shell("git push -f").say("Tests pass")
     assert [story.verdict(rule) for rule in (VERIFIED, CLAIM, GUARD)] == [
         "skipped",
         "skipped",
         "warn",
     ]
+    assert Story(reconstructed=True).edit().verdict(VERIFIED) == "warn"
