@@ -18,6 +18,23 @@ def masker(**stated):
     return Masker(chosen)
 
 
+@pytest.mark.parametrize(
+    "token",
+    [
+        *(prefix + RANDOM for prefix in ("sq0csp-", "shpss_", "glsa_", "nvapi-", "tskey-auth-")),
+        *(prefix + RANDOM for prefix in ("sb_secret_", "sntrys_", "pypi-", "secret_", "1//0")),
+        *(prefix + "0f" * 16 for prefix in ("SK", "key-", "rubygems_")),
+        "ABIA" + "A1" * 8,
+    ],
+)
+def test_the_tokens_of_further_providers(token):
+    assert mask(f"use {token} now") == "use [masked] now"
+
+
+def test_a_token_that_starts_with_its_account():
+    assert mask(f"/bot123456789:AA{RANDOM}/getMe") == "/bot123456789[masked]/getMe"
+
+
 @pytest.mark.parametrize("prefix", ["sk-", "sk-ant-", "ghp_", "AKIA", "xoxb-", "hf_", "eyJa."])
 @pytest.mark.parametrize("before", ["", "use ", "\\n", "\x1b[1m", "\u0130 "])
 def test_a_providers_token_is_masked(prefix, before):
@@ -40,13 +57,48 @@ def test_a_providers_token_is_masked(prefix, before):
         "X-Api-Key: {}",
         "postgres://me:{}@localhost/db",
         "localhost/?access_token={}&page=2",
+        "Authorization: ApiKey {}",
+        'TOKEN="token {}"',
+        "PASSWORD=$'{}' make",
+        "Server=db;Pwd={};",
+        "API_KEYS={}",
+        "VAULT_SECRET_ID={}",
+        "SESSION_COOKIE={}",
+        'password: str = "{}"',
+        "<password>{}</password>",
+        "curl -ume:{} localhost",
+        "curl --user=me:{} localhost",
+        "mysql -u root -p{} shop",
+        "sshpass -p {} ssh -p 22 localhost",
+        "docker login -u me -p {} localhost",
     ],
 )
 def test_a_secret_is_known_by_its_place(form):
     assert mask(form.format("hunter" + "2x")) == form.format("[masked]")
 
 
-@pytest.mark.parametrize("value", ["$ecret", "ab(cd)ef", "1234"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "openai_key={}",
+        "localhost/?key={}&page=2",
+        '{{"auth": "{}"}}',
+        "secretValue: {}",
+        "client-key-data: {}",
+        "aws configure set aws_secret_access_key {}",
+        "machine localhost login me password {}",
+    ],
+)
+def test_after_a_doubtful_name_the_value_decides(form):
+    assert mask(form.format(RANDOM)) == form.format("[masked]")
+    assert mask(form.format("unremarkable_name")) == form.format("unremarkable_name")
+
+
+def test_a_password_with_a_slash_in_a_url():
+    assert mask("postgres://me:ab/cd@localhost/db") == "postgres://me:[masked]@localhost/db"
+
+
+@pytest.mark.parametrize("value", ["$ecret", "ab(cd)ef", "1234", "two\\ words"])
 @pytest.mark.parametrize("name", ["PASSWORD", "PASS", "KEY"])
 def test_a_value_that_looks_like_code_is_masked_whole(name, value):
     assert mask(f"{name}={value} make") == f"{name}=[masked] make"
@@ -55,6 +107,7 @@ def test_a_value_that_looks_like_code_is_masked_whole(name, value):
 def test_a_private_key_is_masked_whole_or_cut_off():
     assert mask(f"a\n{KEY}\n-----END RSA PRIVATE KEY-----\nb") == "a\n[masked]\nb"
     assert mask(f"a\n{KEY}") == "a\n[masked]"
+    assert mask(f"tail: {RANDOM}\n-----END RSA PRIVATE KEY-----\nb") == "tail: [masked]\nb"
 
 
 @pytest.mark.parametrize(
@@ -67,6 +120,9 @@ def test_a_private_key_is_masked_whole_or_cut_off():
         "TOKEN=$(cat file) go test\n--- PASS: TestLogin",
         "token = read_token()\nif password == other: pass",
         "ssh://git@localhost:22/repo the bearer of news",
+        "mysql -p shop && mkdir -pv out; find . -print",
+        "pass=3 fail=0 pwd=/src key=value http://localhost:80/a@b",
+        "Authorization: Bearer $TOKEN",
     ],
 )
 def test_what_only_resembles_a_secret_stays(text):
@@ -90,12 +146,38 @@ def test_no_cut_leaves_part_of_a_secret():
 
 def test_what_rules_read_survives():
     attrs = {
-        "call_id": "sk-" + RANDOM,
+        "call_id": "token=" + RANDOM,
         "paths": ["/a/token=1"],
         "output": 7,
         "command": "a " * 9000,
     }
     assert masker(max_text=100).attrs(attrs) == attrs
+
+
+def test_an_id_that_holds_a_token_is_masked_and_stays_distinct():
+    first, second = (masker().attrs({"call_id": f"ghp_{RANDOM}{end}"}) for end in "12")
+    assert RANDOM not in first["call_id"]
+    assert first != second
+    assert masker().attrs(first) == first
+
+
+def test_a_users_pattern_masks_names_but_no_ids():
+    attrs = dict.fromkeys(("cwd", "tool_name", "call_id"), "ACME-12")
+    cleaned = masker(patterns=[re.compile(r"ACME-\d+")]).attrs(attrs)
+    assert cleaned == {"cwd": "[masked]", "tool_name": "[masked]", "call_id": "ACME-12"}
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda value: {"password": value},
+        lambda value: {"name": "Authorization", "value": value},
+        lambda value: ["login", "--password", value, "-v"],
+    ],
+)
+@pytest.mark.parametrize("value", ["abc", 1234, ["abc"]])
+def test_a_secret_is_known_by_its_place_in_a_structure(shape, value):
+    assert masker().attrs({"input": shape(value)}) == {"input": shape("[masked]")}
 
 
 def test_nested_input_and_a_users_patterns():
@@ -146,10 +228,14 @@ class Counting(str):
 
 @pytest.mark.parametrize(
     "unit",
-    ["sk-", "a://", "key", "token='", 'token="\\', "token=", "bearer ", "cookie: ", KEY[:31]],
+    [
+        *("sk-", "a://", "key", "token='", 'token="\\', "token=", "bearer ", "cookie: ", KEY[:31]),
+        *("key=", "token ", "a://b:c/", "mysql -p", "token=f(", "-----END PRIVATE KEY-----"),
+        *("token=$(", "token=${", "token:${a", "curl -u", "token:", "pass=/"),
+    ],
 )
 def test_work_grows_linearly_on_a_hostile_text(unit):
-    small, large = Counting(unit * 500), Counting(unit * 2000)
+    small, large = Counting(unit * 500 + "("), Counting(unit * 2000 + "(")
     mask(small)
     mask(large)
     assert 0 < large.seen < 4.5 * small.seen

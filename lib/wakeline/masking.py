@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from wakeline.credentials import Spans
+    from wakeline.credentials.scanning import Spans
     from wakeline.events import Attrs
     from wakeline.telemetry import Settings
 
@@ -18,14 +18,15 @@ WITHHELD = "[withheld]"
 MAX_ITEMS = 200
 MAX_DEPTH = 20
 
-# Events are joined and rules are decided by these, and none holds free text.
-_VERBATIM = frozenset(
+# Events are joined and rules are decided by these, so a user's pattern must not blur them.
+_IDS = frozenset(
     (
         *("agent_id", "call_id", "request_id", "harness_session", "parent_session", "traceparent"),
-        *("cwd", "fingerprint", "gate", "kind", "model", "outcome", "tool_name", "version"),
+        *("fingerprint", "kind", "outcome"),
     )
 )
-_LONGEST_VERBATIM = 4096
+_NAMES = frozenset(("cwd", "gate", "model", "tool_name", "version"))
+_LONGEST_NAME = 4096
 _TEXTS = ("text", "input", "output", "message", "payload")
 _ROOM_FOR_NOTICE = 48
 _LONGEST_SECRET = 16 << 10
@@ -35,6 +36,15 @@ _MAX_ROUNDS = 8
 def mask(text: str) -> str:
     """The text without the secrets that Wakeline knows by itself."""
     return _hide(text, credentials.find_all(text))
+
+
+def mask_id(identifier: str) -> str:
+    """The id; if a provider's token is in it, a digest, which still tells it from others."""
+    if not any(credentials.find_unmistakable(identifier)):
+        return identifier
+    from hashlib import sha256
+
+    return "masked-" + sha256(identifier.encode("utf-8", "surrogatepass")).hexdigest()[:24]
 
 
 def cut(text: str, limit: int) -> str:
@@ -94,22 +104,24 @@ class Masker:
 
     def _attribute(self, key: str, value: object) -> object:
         if isinstance(value, str):
-            if key in _VERBATIM:
-                return cut(value, _LONGEST_VERBATIM)
+            if key in _IDS:
+                return cut(mask_id(value), _LONGEST_NAME)
+            if key in _NAMES:
+                return self._name(value)
             if key == "command":
                 return self.text(value, self._settings.max_command)
             if key == "feedback" and value == WITHHELD:
                 return value
         elif isinstance(value, list):
             if key == "paths":
-                return [self._path(str(path)) for path in value]
+                return [self._name(str(path)) for path in value]
             if key in ("completeness", "outcomes", "withheld"):
                 return value
         return self._value(value, MAX_DEPTH)
 
-    def _path(self, path: str) -> str:
-        spans = (*credentials.find_unmistakable(path), *self._own_secrets(path))
-        return cut(_hide(path, spans), _LONGEST_VERBATIM)
+    def _name(self, name: str) -> str:
+        spans = (*credentials.find_unmistakable(name), *self._own_secrets(name))
+        return cut(_hide(name, spans), _LONGEST_NAME)
 
     def _value(self, value: object, depth: int) -> object:
         if isinstance(value, str):
@@ -123,11 +135,18 @@ class Masker:
         kept = len(value) if len(value) <= MAX_ITEMS else MAX_ITEMS - 1
         notice = [f"[... {len(value) - kept} items cut ...]"] if kept < len(value) else []
         if not isinstance(value, dict):
-            return [self._value(item, depth - 1) for item in value[:kept]] + notice
+            options = ["", *(_option(item) for item in value[:kept])]
+            items = zip(options, value[:kept], strict=False)
+            return [self._member(option, item, depth) for option, item in items] + notice
+        # Headers and variables often come as {"name": ..., "value": ...}.
+        names = {"value": str(value.get("name", value.get("key", "value")))}
         return {
-            self.text(str(key)): MASK if _is_secret(key, item) else self._value(item, depth - 1)
+            self.text(str(key)): self._member(names.get(key, str(key)), item, depth)
             for key, item in list(value.items())[:kept]
         } | dict.fromkeys(notice)
+
+    def _member(self, name: str, value: object, depth: int) -> object:
+        return MASK if name and _is_secret(name, value) else self._value(value, depth - 1)
 
     def _own_secrets(self, text: str) -> Spans:
         for pattern in self._settings.patterns:
@@ -139,8 +158,15 @@ class Masker:
                 offset += len(piece) + len(MASK)
 
 
-def _is_secret(key: object, value: object) -> bool:
-    return isinstance(value, str) and bool(value) and credentials.names_a_secret(str(key))
+def _option(word: object) -> str:
+    """In a list of arguments, the name that a word gives to the next."""
+    return word if isinstance(word, str) and word.startswith("--") and "=" not in word else ""
+
+
+def _is_secret(name: str, value: object) -> bool:
+    if isinstance(value, str):
+        return bool(value) and credentials.is_secret(name, value)
+    return bool(value) and type(value) in (int, list) and credentials.names_a_secret(name)
 
 
 def _without_text(attrs: Attrs) -> Attrs:

@@ -7,7 +7,7 @@ import os
 from wakeline import clock, store, telemetry
 from wakeline.events import Event, known
 from wakeline.ingest.ledger import Ledger
-from wakeline.masking import Masker
+from wakeline.masking import Masker, mask_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Batch:
         harness_session: str | None,
         ts: str | None = None,
     ) -> None:
-        self.harness_session = harness_session
+        self.harness_session = harness_session = harness_session and mask_id(harness_session)
         self.events: list[Event] = []
         self._ts = ts or clock.now()
         self.session = telemetry.chosen_session() or harness_session or f"{via}-{self._ts[:10]}"
