@@ -96,6 +96,45 @@ def test_a_call_through_two_hook_files_is_its_real_callers_once(tmp_path, fields
     assert found == [(caller, "trace.source", NOON), (caller, "tool.pre", NOON)]
 
 
+@pytest.mark.parametrize(
+    ("claimed", "fields", "caller"),
+    [
+        ("copilot-cli", {"tool_name": "run_in_terminal"}, "vscode-chat"),
+        ("copilot-cli", {"hookEventName": "PreToolUse"}, "vscode-chat"),
+        ("claude-code", {"transcript_path": "/h/.claude/projects/p/s1.jsonl"}, "claude-code"),
+    ],
+)
+def test_a_sparse_payload_with_a_time_is_its_real_callers(tmp_path, claimed, fields, caller):
+    named = {} if "hookEventName" in fields else {"hook_event_name": "PreToolUse"}
+    deliver(tmp_path, claimed, {"session_id": "s1", "timestamp": NOON} | named | fields)
+    assert [(e["source"], e["event"]) for e in stored(tmp_path)][1:] == [(caller, "tool.pre")]
+
+
+@pytest.mark.parametrize("source", ["claude-code", "codex"])
+@pytest.mark.parametrize("events", [["PreCompact"], ["PostCompact"], ["PreCompact", "PostCompact"]])
+def test_each_compaction_counts_once_whichever_hooks_tell_of_it(tmp_path, source, events):
+    for event in events * 2:
+        deliver(tmp_path, source, {"session_id": "s1", "hook_event_name": event})
+    assert len(stored(tmp_path, "context.compacted")) == 2
+
+
+@pytest.mark.parametrize("response", [{"filenames": ["a", "b"]}, {"output": "a\nb"}])
+def test_the_output_of_a_search(tmp_path, response):
+    deliver(tmp_path, "claude-code", bash("PostToolUse", tool_name="Grep", tool_response=response))
+    assert stored(tmp_path, "tool.post")[0]["output"] == "a\nb"
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_no_field_brings_a_token_to_the_disk(tmp_path, source):
+    token = "ghp_" + "a1B2" * 9
+    fields = "session_id parent_session_id agent_id cwd tool_name tool_use_id tool_call_id prompt"
+    for event in hooks.adapter(source).WIRED:
+        deliver(tmp_path, source, dict.fromkeys(fields.split(), token), event)
+    assert stored(tmp_path)
+    for path in tmp_path.rglob("*"):
+        assert token not in path.name + (path.read_text() if path.is_file() else "")
+
+
 def test_an_agent_started_from_copilots_shell_is_itself(tmp_path, monkeypatch):
     monkeypatch.setenv("COPILOT_CLI", "1")
     deliver(tmp_path, "claude-code", bash("PreToolUse"))

@@ -9,7 +9,7 @@ import sys
 from wakeline import __version__, checkout, harnesses, quickjson, sandbox, store, telemetry
 from wakeline.errors import Failure, NoCheckout, UsageError, describe
 from wakeline.harnesses import hooks
-from wakeline.ingest import payload
+from wakeline.ingest import payload, wired
 from wakeline.ingest.hook import HookCall
 
 TYPE_CHECKING = False
@@ -87,8 +87,7 @@ class Ingest:
         for key in settings.unknown_keys:
             _warn(f"{telemetry.FILE}: unknown key {key!r:.40}")
         if self._dry_run:
-            sandbox.enter(self.needs())
-            events = HookCall(self._read(), self._source, self._event, settings).events()
+            events = self._confined_call(settings).events()
             _print(b"".join(quickjson.encode(event.record()) + b"\n" for event in events))
         elif not settings.enabled:
             self._read_if_possible()  # Or the harness would write to a closed pipe.
@@ -96,10 +95,14 @@ class Ingest:
             checkout.find_root()
         else:
             store.prepare(root)
-            sandbox.enter(self.needs())
-            call = HookCall(self._read(), self._source, self._event, settings)
+            call = self._confined_call(settings)
             self._event = self._event or call.delivery.event
             call.record(root)
+
+    def _confined_call(self, settings: telemetry.Settings) -> HookCall:
+        wiring = wired.events(self._root, self._source)
+        sandbox.enter(self.needs())
+        return HookCall(self._read(), self._source, self._event, settings, wiring)
 
     def _find_root(self) -> str | None:
         """The checkout of the harness's project, else of this process, else of the payload."""

@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     class Adapter(Protocol):
         WIRED: tuple[str, ...]
         """The vendor's events that set-up wires: those that are useful and safe."""
-        COMPLETENESS: tuple[str, ...]
-        """The events that these report..."""
-        OUTCOMES: tuple[str, ...]
-        """...and the outcomes that they tell apart."""
+        COMPLETENESS: dict[str, str]
+        """The events that these report, each with the vendor's events, of which it takes one."""
+        OUTCOMES: dict[str, str]
+        """The same for the outcomes that they tell apart."""
+        HOOK_FILES: tuple[str, ...]
+        """Where a checkout wires this harness's hooks, set-up's file first."""
         ALSO_RUN_BY: tuple[str, ...]
         """The other harnesses that run this one's hook files."""
         PROJECT_VARIABLE: str | None
@@ -39,7 +41,10 @@ if TYPE_CHECKING:
 
 
 # Fields that every payload repeats.
-_ENVELOPE = ("session_id", "sessionId", "transcript_path", "cwd", "hook_event_name", "timestamp")
+_ENVELOPE = (
+    *("session_id", "sessionId", "hook_event_name", "hookEventName"),
+    *("transcript_path", "cwd", "timestamp"),
+)
 
 
 class Delivery:
@@ -47,7 +52,7 @@ class Delivery:
 
     def __init__(self, payload: Attrs, event: str | None) -> None:
         self.payload = payload
-        self.event = text_in(payload, "hook_event_name") or event or ""
+        self.event = text_in(payload, "hook_event_name", "hookEventName") or event or ""
         self.session = text_in(payload, "session_id", "sessionId")
         """The session that it belongs to; for a sub-agent, its parent."""
         self.agent_id = text_in(payload, "agent_id", "agentId")
@@ -79,6 +84,11 @@ class Delivery:
         if reply:
             self.add("assistant.message", text=reply)
         self.add("turn.end", reason=reason)
+
+    def add_compaction(self) -> None:
+        """Several hooks may tell of one compaction, which is recorded once."""
+        self.occasion = "compaction"
+        self.add("context.compacted", trigger=self.text("trigger"))
 
     def add_other(self) -> None:
         """Keep an event that has no counterpart in a trace."""

@@ -7,11 +7,13 @@ import os
 from wakeline import checkout, private, quickjson, store
 from wakeline.events import known
 from wakeline.harnesses import hooks
+from wakeline.ingest import wired
 from wakeline.ingest.batch import Batch, traceparent
+from wakeline.masking import mask_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Collection, Iterator
 
     from wakeline.events import Attrs, Event
     from wakeline.telemetry import Settings
@@ -22,14 +24,19 @@ _LONGEST_SESSION_ID = 4096
 
 
 class HookCall:
-    """One payload, which came through the hook entry for `claimed` and `event`."""
+    """One payload, which came through the hook entry for `claimed` and `event`, one of `wiring`."""
 
     def __init__(
-        self, payload: Attrs, claimed: str | None, event: str | None, settings: Settings
+        self,
+        payload: Attrs,
+        claimed: str | None,
+        event: str | None,
+        settings: Settings,
+        wiring: Collection[str] = (),
     ) -> None:
         self.source = hooks.caller(payload, claimed)
-        self._adapter = hooks.adapter(self.source)
-        self.delivery = self._adapter.translate(payload, event)
+        self.delivery = hooks.adapter(self.source).translate(payload, event)
+        self._wiring = wiring
         self._route = f"{claimed} {self.delivery.route}"
         self._settings = settings
 
@@ -55,11 +62,8 @@ class HookCall:
         delivery = self.delivery
         harness_session = harness_session and harness_session[:_LONGEST_SESSION_ID]
         batch = Batch(self._settings, self.source, "hook", harness_session, delivery.ts)
-        reported = {
-            "completeness": list(self._adapter.COMPLETENESS),
-            "outcomes": list(self._adapter.OUTCOMES),
-            "cwd": delivery.text("cwd"),
-        }
+        completeness, outcomes = wired.reports(self.source, self._wiring)
+        reported = {"completeness": completeness, "outcomes": outcomes, "cwd": delivery.text("cwd")}
         batch.announce(**reported | delivery.source_attrs)
         # Each turn may belong to another distributed trace.
         context = delivery.source_attrs.get("traceparent") or traceparent()
@@ -72,6 +76,7 @@ class HookCall:
         parent, agent = self.delivery.session, self.delivery.agent_id
         if not (parent and agent and self.delivery.agent_is_a_session):
             return parent
+        parent, agent = mask_id(parent), mask_id(agent)
         folder = os.path.join(checkout.store_folder(root), _PARENTS)
         private.make_folder(folder)
         word = private.read(os.path.join(folder, store.folder_name(parent)))

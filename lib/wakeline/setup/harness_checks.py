@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 
 from wakeline import times
-from wakeline.harnesses import hooks
 from wakeline.harnesses.logs import formats
 from wakeline.harnesses.wiring import Wiring, texts
 from wakeline.history.coverage import Coverage
+from wakeline.ingest import wired
 from wakeline.scoring.catalogue import Terms
 from wakeline.scoring.rows import counted
 from wakeline.setup import guards
@@ -105,8 +105,8 @@ class HarnessChecks:
         for declaration in self._logged[-1].declarations if self._logged else ():
             coverage.see(declaration)
         if self._program:
-            adapter = hooks.adapter(self._wiring.name)
-            coverage.declare(adapter.COMPLETENESS, adapter.OUTCOMES)
+            name = self._wiring.name
+            coverage.declare(*wired.reports(name, wired.events(self._project.root, name)))
         gaps = [f"{rule.name} ({reason})" for rule in rules if (reason := rule.missing(coverage))]
         if not gaps:
             return OK, "every rule can be scored"

@@ -20,26 +20,44 @@ WIRED = (
     *("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
     *("SubagentStart", "SubagentStop", "Stop", "StopFailure", "Interrupt"),
 )
-COMPLETENESS = (
-    *("session.start", "session.end", "instructions.loaded", "context.compacted"),
-    *("prompt.submitted", "assistant.message", "turn.end", "error"),
-    *("tool.pre", "permission.requested", "tool.post", "agent.start", "agent.end"),
-)
-OUTCOMES = ("ok", "error", "refused", "interrupted")
+COMPLETENESS = {
+    "session.start": "SessionStart",
+    "session.end": "SessionEnd",
+    "instructions.loaded": "InstructionsLoaded",
+    "context.compacted": "SessionStart PreCompact PostCompact",
+    "prompt.submitted": "UserPromptSubmit",
+    "assistant.message": "Stop",
+    "turn.end": "Stop",
+    "error": "StopFailure",
+    "tool.pre": "PreToolUse",
+    "permission.requested": "PermissionRequest",
+    "tool.post": "PostToolUse",
+    "agent.start": "SubagentStart",
+    "agent.end": "SubagentStop",
+}
+OUTCOMES = {
+    "ok": "PostToolUse",
+    "error": "PostToolUseFailure",
+    "refused": "PostToolBatch",
+    "interrupted": "Interrupt",
+}
+HOOK_FILES = (".claude/settings.json", ".claude/settings.local.json")
 ALSO_RUN_BY = ("copilot-cli", "vscode-chat")
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
 
 _SESSION = "CLAUDE_CODE_SESSION_ID"
+_TEXT_FIELDS = ("content", "output", "result", "message", "text")
 
 
 def recognises(payload: Attrs) -> bool:
     if (session := os.environ.get(_SESSION)) and session == payload.get("session_id"):
         return True
-    transcript = text_in(payload, "transcript_path") or ""
+    transcript = (text_in(payload, "transcript_path") or "").replace("\\", "/")
+    if "prompt_id" in payload or "/.claude/projects/" in transcript:
+        return True
     foreign = payload.keys() & {"timestamp", "sessionId", "parent_session_id"}
     named = (text_in(payload, "hook_event_name") or "")[:1].isupper()
-    numbers_turns = "turn_id" in payload and "prompt_id" not in payload
-    return named and not (foreign or numbers_turns or "rollout-" in transcript)
+    return named and not (foreign or "turn_id" in payload or "rollout-" in transcript)
 
 
 def shell_identity() -> Attrs | None:
@@ -74,9 +92,8 @@ def translate(payload: Attrs, event: str | None) -> Delivery:
 def _add_session_event(delivery: Delivery) -> None:
     text = delivery.text
     match delivery.event, text("source"):
-        case ("SessionStart", "compact") | ("PostCompact", _):
-            delivery.occasion = "compaction"
-            delivery.add("context.compacted", trigger=text("trigger"))
+        case ("SessionStart", "compact") | ("PreCompact" | "PostCompact", _):
+            delivery.add_compaction()
         case "SessionStart", reason:
             delivery.add("session.start", reason=reason)
         case "SessionEnd", _:
@@ -134,12 +151,12 @@ def _output(response: object) -> str | None:
             return "\n".join(filter(None, streams))
         if "structuredPatch" in response:  # It only repeats the input.
             return None
-        if isinstance(response.get("content"), list):
-            response = response["content"]
-        else:
-            return text_in(response.get("file") or response, "content", "result", "message")
+        if text := text_in(response.get("file") or response, *_TEXT_FIELDS):
+            return text
+        response = response.get("content") or response.get("filenames")
     if isinstance(response, list):
-        return "\n".join(filter(None, (text_in(block, "text") for block in response)))
+        texts = (part if isinstance(part, str) else text_in(part, "text") for part in response)
+        return "\n".join(filter(None, texts))
     return response if isinstance(response, str) else None
 
 

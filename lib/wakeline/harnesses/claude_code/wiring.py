@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from wakeline.harnesses import wiring
 from wakeline.harnesses.claude_code import NAME
-from wakeline.harnesses.claude_code.hooks import WIRED
+from wakeline.harnesses.claude_code.hooks import HOOK_FILES, WIRED
 from wakeline.harnesses.wiring import Guard, Hook, Lookup, ProjectFile, Quirk, Retention, Rules
 
-SHARED_SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json"
+SHARED_SETTINGS, LOCAL_SETTINGS = HOOK_FILES
 _DEFAULT_RETENTION_DAYS = 30
 
 

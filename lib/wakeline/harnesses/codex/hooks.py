@@ -17,13 +17,22 @@ WIRED = (
     *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "Interrupt", "PostCompact"),
     *("PreToolUse", "PermissionRequest", "PostToolUse", "SubagentStart", "SubagentStop"),
 )
-COMPLETENESS = (
-    *("session.start", "session.end", "prompt.submitted", "assistant.message", "turn.end"),
-    *("tool.pre", "permission.requested", "tool.post"),
-    *("agent.start", "agent.end", "context.compacted"),
-)
+COMPLETENESS = {
+    "session.start": "SessionStart",
+    "session.end": "SessionEnd",
+    "prompt.submitted": "UserPromptSubmit",
+    "assistant.message": "Stop",
+    "turn.end": "Stop",
+    "tool.pre": "PreToolUse",
+    "permission.requested": "PermissionRequest",
+    "tool.post": "PostToolUse",
+    "agent.start": "SubagentStart",
+    "agent.end": "SubagentStop",
+    "context.compacted": "PreCompact PostCompact",
+}
 # A command's exit code is in no payload, and no hook follows a refusal or a failed patch.
-OUTCOMES = ("ok",)
+OUTCOMES = {"ok": "PostToolUse"}
+HOOK_FILES = (".codex/hooks.json",)
 ALSO_RUN_BY = ()
 PROJECT_VARIABLE = None
 
@@ -73,8 +82,8 @@ def translate(payload: Attrs, event: str | None) -> Delivery:
         case "SubagentStart" | "SubagentStop":
             name = "agent.start" if delivery.event == "SubagentStart" else "agent.end"
             delivery.add(name, agent_type=text("agent_type"))
-        case "PostCompact":
-            delivery.add("context.compacted", trigger=text("trigger"))
+        case "PreCompact" | "PostCompact":
+            delivery.add_compaction()
         case _:
             delivery.add_other()
     return delivery

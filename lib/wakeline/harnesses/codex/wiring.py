@@ -11,10 +11,10 @@ from typing import Any
 
 from wakeline.harnesses import wiring
 from wakeline.harnesses.codex import NAME
-from wakeline.harnesses.codex.hooks import WIRED
+from wakeline.harnesses.codex.hooks import HOOK_FILES, WIRED
 from wakeline.harnesses.wiring import Guard, Guarded, Hook, Lookup, ProjectFile, Quirk
 
-_HOOK_FILE = ".codex/hooks.json"
+(_HOOK_FILE,) = HOOK_FILES
 # Codex allows these no longer, and opens every session with an error if they ask for more.
 _SHORTER_TIMEOUTS_S = {"SessionEnd": 3, "Interrupt": 3}
 

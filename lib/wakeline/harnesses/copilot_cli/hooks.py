@@ -9,6 +9,7 @@ from wakeline.events import known
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.copilot_cli import tools
 from wakeline.harnesses.hooks import Delivery
+from wakeline.harnesses.vscode_chat import tools as vscode_tools
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,20 @@ WIRED = (
     *("preToolUse", "postToolUse", "postToolUseFailure"),
     *("subagentStart", "subagentStop", "preCompact"),
 )
-COMPLETENESS = (
-    *("session.start", "session.end", "prompt.submitted", "turn.end", "error"),
-    *("tool.pre", "tool.post", "agent.start", "agent.end", "context.compacted"),
-)
-OUTCOMES = ("ok", "error")
+COMPLETENESS = {
+    "session.start": "sessionStart",
+    "session.end": "sessionEnd",
+    "prompt.submitted": "userPromptSubmitted UserPromptSubmit",
+    "turn.end": "agentStop Stop",
+    "error": "errorOccurred",
+    "tool.pre": "preToolUse",
+    "tool.post": "postToolUse",
+    "agent.start": "subagentStart",
+    "agent.end": "subagentStop",
+    "context.compacted": "preCompact",
+}
+OUTCOMES = {"ok": "postToolUse", "error": "postToolUseFailure"}
+HOOK_FILES = (".github/hooks/wakeline.json",)
 ALSO_RUN_BY = ("vscode-chat",)
 PROJECT_VARIABLE = "COPILOT_PROJECT_DIR"
 
@@ -45,7 +55,10 @@ _RESULT_TYPES = {"denied": "refused", "rejected": "refused", "timeout": "interru
 
 def recognises(payload: Attrs) -> bool:
     """By the payload, since an agent started from Copilot's shell inherits its variables."""
-    if "sessionId" in payload and "session_id" not in payload and "hookEventName" not in payload:
+    tool = text_in(payload, "tool_name")
+    if "hookEventName" in payload or (tool in vscode_tools.KINDS and tool not in tools.KINDS):
+        return False
+    if "sessionId" in payload and "session_id" not in payload:
         return True
     if "timestamp" not in payload or "tool_use_id" in payload:
         return False

@@ -9,10 +9,10 @@ from wakeline import paths
 from wakeline.harnesses import wiring
 from wakeline.harnesses.claude_code.wiring import LOCAL_SETTINGS, SHARED_SETTINGS
 from wakeline.harnesses.copilot_cli import NAME
-from wakeline.harnesses.copilot_cli.hooks import WIRED
+from wakeline.harnesses.copilot_cli.hooks import HOOK_FILES, WIRED
 from wakeline.harnesses.wiring import Guard, Guarded, Hook, Lookup, ProjectFile, Quirk
 
-_HOOK_FILE = ".github/hooks/wakeline.json"
+(_HOOK_FILE,) = HOOK_FILES
 _PROJECT_SETTINGS = (
     ".github/copilot/settings.local.json",
     ".github/copilot/settings.json",

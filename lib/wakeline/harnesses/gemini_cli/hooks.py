@@ -15,11 +15,17 @@ WIRED = (
     *("SessionStart", "SessionEnd", "BeforeAgent", "AfterAgent"),
     *("BeforeTool", "AfterTool", "Notification"),
 )
-COMPLETENESS = (
-    *("session.start", "session.end", "prompt.submitted", "turn.end"),
-    *("tool.pre", "permission.requested", "tool.post"),
-)
-OUTCOMES = ("ok", "error")
+COMPLETENESS = {
+    "session.start": "SessionStart",
+    "session.end": "SessionEnd",
+    "prompt.submitted": "BeforeAgent",
+    "turn.end": "AfterAgent",
+    "tool.pre": "BeforeTool",
+    "permission.requested": "Notification",
+    "tool.post": "AfterTool",
+}
+OUTCOMES = {"ok": "AfterTool", "error": "AfterTool"}
+HOOK_FILES = (".gemini/settings.json",)
 ALSO_RUN_BY = ()
 PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
 

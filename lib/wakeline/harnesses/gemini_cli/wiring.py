@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from wakeline import paths
 from wakeline.harnesses import wiring
 from wakeline.harnesses.gemini_cli import NAME
-from wakeline.harnesses.gemini_cli.hooks import WIRED
+from wakeline.harnesses.gemini_cli.hooks import HOOK_FILES, WIRED
 from wakeline.harnesses.wiring import Guard, Hook, Lookup, ProjectFile, Quirk, Retention
 
-_PROJECT_SETTINGS = ".gemini/settings.json"
+(_PROJECT_SETTINGS,) = HOOK_FILES
 _HOOK_NAME = "wakeline"
 _RETENTION = ("general", "sessionRetention")
 _DEFAULT_RETENTION_DAYS = 30

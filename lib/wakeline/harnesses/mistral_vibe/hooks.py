@@ -10,8 +10,17 @@ if TYPE_CHECKING:
     from wakeline.events import Attrs
 
 WIRED = ("pre_tool", "post_tool", "post_agent")
-COMPLETENESS = ("tool.pre", "tool.post", "turn.end")
-OUTCOMES = ("ok", "error", "refused")
+COMPLETENESS = {
+    "tool.pre": "pre_tool",
+    "tool.post": "post_tool",
+    "turn.end": "post_agent",
+}
+OUTCOMES = {
+    "ok": "post_tool",
+    "error": "post_tool",
+    "refused": "post_tool",
+}
+HOOK_FILES = (".vibe/hooks.toml",)
 ALSO_RUN_BY = ()
 PROJECT_VARIABLE = None
 
@@ -59,7 +68,7 @@ def _call(delivery: Delivery) -> Attrs:
 
 def _finished_call(delivery: Delivery) -> Attrs:
     attrs = _call(delivery)
-    attrs["output"] = delivery.text("tool_output_text", "tool_error")
+    attrs["output"] = delivery.text("tool_output_text", "tool_error", "tool_output")
     match delivery.text("tool_status"):
         case "success":
             tools.add_success(attrs, delivery.payload.get("tool_output"))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from wakeline import paths
 from wakeline.harnesses import wiring
 from wakeline.harnesses.mistral_vibe import NAME
-from wakeline.harnesses.mistral_vibe.hooks import WIRED
+from wakeline.harnesses.mistral_vibe.hooks import HOOK_FILES, WIRED
 from wakeline.harnesses.wiring import Guard, Hook, Lookup, ProjectFile
 
 _NO_TELEMETRY = ProjectFile(
@@ -24,7 +24,7 @@ class MistralVibe(wiring.Wiring):
 
     def files(self, guard: Guard, clearing_calls: Sequence[str]) -> list[ProjectFile]:
         hooks = [_hook(event, guard(NAME, event).sh) for event in WIRED]
-        return [ProjectFile(".vibe/hooks.toml", hooks), _NO_TELEMETRY]
+        return [ProjectFile(HOOK_FILES[0], hooks), _NO_TELEMETRY]
 
     def signs_of_use(self) -> list[str]:
         return [wiring.home(NAME), self.in_checkout(".vibe")]

@@ -13,19 +13,26 @@ WIRED = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"),
     *("PreCompact", "SubagentStart", "SubagentStop", "Stop"),
 )
-COMPLETENESS = (
-    *("session.start", "prompt.submitted", "turn.end", "context.compacted"),
-    *("tool.pre", "tool.post", "agent.start", "agent.end"),
-)
-OUTCOMES = ("ok",)
+COMPLETENESS = {
+    "session.start": "SessionStart",
+    "prompt.submitted": "UserPromptSubmit userPromptSubmitted",
+    "turn.end": "Stop agentStop",
+    "context.compacted": "PreCompact",
+    "tool.pre": "PreToolUse",
+    "tool.post": "PostToolUse",
+    "agent.start": "SubagentStart",
+    "agent.end": "SubagentStop",
+}
+OUTCOMES = {"ok": "PostToolUse"}
 # It has no hook file of its own, but runs those of Copilot CLI and Claude Code.
+HOOK_FILES = ()
 ALSO_RUN_BY = ()
 PROJECT_VARIABLE = None
 
 
 def recognises(payload: Attrs) -> bool:
     """Ask Copilot CLI first: its payloads are these, less a call's id and the transcript."""
-    return "timestamp" in payload and _event(payload) in WIRED
+    return "timestamp" in payload and Delivery(payload, None).event in WIRED
 
 
 def shell_identity() -> Attrs | None:
@@ -35,7 +42,6 @@ def shell_identity() -> Attrs | None:
 def translate(payload: Attrs, event: str | None) -> Delivery:
     delivery = Delivery(payload, event)
     text = delivery.text
-    delivery.event = text("hookEventName") or delivery.event
     match delivery.event:
         case "PreToolUse" | "PostToolUse":
             _add_call(delivery)
@@ -54,10 +60,6 @@ def translate(payload: Attrs, event: str | None) -> Delivery:
         case _:
             delivery.add_other()
     return delivery
-
-
-def _event(payload: Attrs) -> object:
-    return payload.get("hook_event_name", payload.get("hookEventName"))
 
 
 def _add_call(delivery: Delivery) -> None:
