@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import subprocess
@@ -48,6 +49,28 @@ def test_a_signal_reaches_the_command(machine, trap, status, outcome):
         process.terminate()
         assert process.wait(60) == status
     assert stored(machine.checkout, "command.run")[0]["outcome"] == outcome
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says who sent a signal")
+@pytest.mark.parametrize("typed", [True, False])
+def test_in_a_terminal_an_interrupt_arrives_once_typed_or_sent(machine, typed):
+    counter = (
+        "import signal as s, sys; s.pthread_sigmask(s.SIG_BLOCK, [s.SIGINT]); print(flush=True)\n"
+        "first = s.sigtimedwait([s.SIGINT], 20); second = s.sigtimedwait([s.SIGINT], 0.5)\n"
+        "sys.exit(10 + bool(first) + bool(second))"
+    )
+    keyboard, terminal = os.openpty()
+    command = ["setsid", "--ctty", "trace-exec", "--", sys.executable, "-c", counter]
+    options = {"cwd": machine.checkout, "env": machine.env, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, stdin=terminal, **options) as process:
+        process.stdout.readline()
+        if typed:
+            os.write(keyboard, b"\x03")
+        else:
+            process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 11
+    os.close(keyboard)
+    os.close(terminal)
 
 
 @pytest.mark.parametrize(("chosen", "session"), [("", "root"), ("my-task", "my-task")])

@@ -25,16 +25,33 @@ def run(words: list[str]) -> int:
         elif not (signal.Signals(number).name in _FROM_THE_KEYBOARD and _shares_the_keyboard()):
             child.send_signal(number)
 
-    for name in _RELAYED:
-        # A signal that the caller ignores, as nohup does, must stay ignored in the child.
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, relay)
+    # A signal that the caller ignores, as nohup does, must stay ignored in the child.
+    offered = (getattr(signal, name) for name in _RELAYED if hasattr(signal, name))
+    relayed = [number for number in offered if signal.getsignal(number) != signal.SIG_IGN]
+    for number in relayed:
+        signal.signal(number, relay)
     if sys.platform != "win32":
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Ignoring it discards the child's status.
     child = _start(words)
     for number in early:
         child.send_signal(number)
+    if sys.platform == "linux":
+        _relay_what_processes_send(child, relayed)
     return child.wait()
+
+
+if sys.platform == "linux":
+
+    def _relay_what_processes_send(child: subprocess.Popen[bytes], numbers: list[int]) -> None:
+        """Linux says who sent a signal. One from the terminal has reached the child as well."""
+        awaited = {*numbers, signal.SIGCHLD}
+        earlier = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+        while child.poll() is None:
+            sent = signal.sigwaitinfo(awaited)
+            typed = sent.si_code > 0 and signal.Signals(sent.si_signo).name in _FROM_THE_KEYBOARD
+            if sent.si_signo != signal.SIGCHLD and not typed:
+                child.send_signal(sent.si_signo)
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 def die_of(number: int) -> None:
