@@ -33,6 +33,12 @@ def find_root_if_any(start: str = ".") -> str | None:
         return None
 
 
+def marker_in(root: str) -> str | None:
+    """The file or folder that makes this a checkout."""
+    names = (name for markers in _MARKERS for name in markers)
+    return next((name for name in names if os.path.lexists(os.path.join(root, name))), None)
+
+
 def _nearest_with(folder: str, markers: tuple[str, ...]) -> str | None:
     while not any(os.path.lexists(os.path.join(folder, marker)) for marker in markers):
         parent = os.path.dirname(folder)

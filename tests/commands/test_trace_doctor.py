@@ -1,10 +1,11 @@
 import json
 import os
+import shutil
 import time
 
 import pytest
 
-from tests.support import SCRIPTS, write_lines
+from tests.support import REPOSITORY, SCRIPTS, write_lines
 
 CLAUDE = ".claude/settings.json"
 DAY_S = 86_400
@@ -238,3 +239,17 @@ def test_a_file_that_its_harness_cannot_read_is_broken(machine, harness, name, c
     complaint = f"cannot read {name} with {quirk}"
     noticed = complaint in said, complaint in rows[f"{harness}.hooks"][1], status == 1
     assert noticed == (quirk is not None,) * 3
+
+
+def test_a_hook_without_a_python_of_its_own_is_explained(machine):
+    folder = machine.home / ".local/bin"
+    folder.mkdir(parents=True)
+    shutil.copy(REPOSITORY / "bin/trace-hook", folder)
+    env = {"PATH": f"{folder}{os.pathsep}{os.defpath}"}
+
+    setup = machine.run(SCRIPTS / "trace-setup", "--harness", "codex", env=env)
+    status, rows = examine(machine, env=env)
+
+    assert "pip install --user" in setup.err
+    assert status == 1
+    assert_row(rows["round-trip"], "fail", "pip install --user", "pipx")

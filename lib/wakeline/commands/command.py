@@ -32,6 +32,7 @@ class Command(ABC):
     usage_status: ClassVar[int] = 2
     # The status so far, which a closed pipe must not turn into another.
     status = 0
+    confinement: str
 
     @abstractmethod
     def __init__(self, arguments: Arguments) -> None: ...
@@ -47,9 +48,7 @@ class Command(ABC):
     @classmethod
     def main(cls) -> int:
         output.program = cls.name
-        for stream in sys.stdout, sys.stderr:
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+        _prepare_streams()
         try:
             return cls._start()
         except UsageError as error:
@@ -71,7 +70,7 @@ class Command(ABC):
         try:
             if (arguments := cls._parse()) is not None:
                 command = cls(arguments)
-                sandbox.enter(command.needs())
+                command.confinement = sandbox.enter(command.needs())
                 command.status = command.run()
             sys.stdout.flush()
         except BrokenPipeError:
@@ -88,6 +87,16 @@ class Command(ABC):
             raise UsageError(_explain(str(refusal))) from None
         except SystemExit:
             return None
+
+
+def _prepare_streams() -> None:
+    # Python sets a stream to None if the caller has closed it.
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (lives as long as the process)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
 def _explain(refusal: str) -> str:

@@ -36,8 +36,7 @@ class TraceDoctor(Command):
         return sandbox.Needs(read=self.doctor.readable)
 
     def run(self) -> int:
-        # Entering once more takes nothing further away, and says what enforces it.
-        findings = list(self.doctor.findings(sandbox.enter(self.needs())))
+        findings = list(self.doctor.findings(self.confinement))
         self.status = int(any(finding.status == FAIL for finding in findings))
         self.printer.rows(Finding._fields, findings)
         return self.status

@@ -37,6 +37,8 @@ class TraceSetup(Command):
         self.named = project.named(arguments["--harness"])
         self.found = [each for each in project.harnesses.values() if each.is_found()]
         self.program = guards.PROGRAM if self.removing or guards.on_path() else guards.installed()
+        hook = guards.on_path() or self.program
+        self.idle_hook = hook if not self.removing and guards.lacks_python(hook) else None
         if (outside := project.outside_folder()) and not (self.dry_run or self.removing):
             os.makedirs(outside, exist_ok=True)
 
@@ -73,6 +75,8 @@ class TraceSetup(Command):
                 f"{guards.PROGRAM} is not on the PATH, so the hooks call {self.program}; "
                 "before you commit them, put its folder on the PATH and run this again"
             )
+        if self.idle_hook and chosen:
+            output.warn(f"{self.idle_hook} will record nothing: {guards.NO_PYTHON}")
         if self.dry_run:
             return
         project.lookup.forget()

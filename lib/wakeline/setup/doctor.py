@@ -51,9 +51,8 @@ class Doctor:
         yield from self._unread()
 
     def _checkout(self) -> Finding:
-        markers = ".toolingrc", checkout.SETTINGS_FILE, ".git"
-        held = (name for name in markers if os.path.lexists(os.path.join(self._root, name)))
-        return Finding("checkout", OK, f"{self._root}, which holds {next(held, 'this worktree')}")
+        held = checkout.marker_in(self._root) or "this worktree"
+        return Finding("checkout", OK, f"{self._root}, which holds {held}")
 
     def _recording(self) -> Iterator[Finding]:
         try:

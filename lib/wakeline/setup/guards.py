@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import shlex
@@ -13,7 +14,12 @@ from wakeline.errors import Failure
 from wakeline.harnesses.wiring import Guarded
 
 PROGRAM = "trace-hook"
+NO_PYTHON = (
+    "it has no Python of its own, as after pip install --user; "
+    "install Wakeline with pipx or in a virtual environment"
+)
 
+_PYTHONS = ("python", "python3", "python.exe", "../python.exe", "../.venv/*/python*")
 _SH_ENDING = ">/dev/null 2>&1; exit 0"
 _CALL = re.compile(rf"{PROGRAM}'? --source \S+ --event \S+ {_SH_ENDING}(?:$| #>)")
 # To sh, the backquotes hold a comment. To PowerShell, `<#` opens one that hides the call for sh.
@@ -59,6 +65,12 @@ def installed() -> str:
                 raise Failure(f"{path}: no hook can name this path; put {PROGRAM} on the PATH")
             return path.replace(os.sep, "/")
     raise Failure(f"{PROGRAM} is neither on the PATH nor in {folders[0]}; install Wakeline again")
+
+
+def lacks_python(program: str) -> bool:
+    """Whether none of the folders in which this trace-hook looks has a Python."""
+    here = os.path.dirname(os.path.realpath(program))
+    return not any(glob.glob(os.path.join(glob.escape(here), each)) for each in _PYTHONS)
 
 
 def _quote_for_sh(program: str) -> str:

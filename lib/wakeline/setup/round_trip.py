@@ -53,6 +53,12 @@ def _send(program: str, source: str, scratch: str) -> float:
 
     records = jsonl.Lines(store.trace_path(scratch, _PROBE), jsonl.Problems()).records()
     if not any(record.get("event") == "harness.other" for record in records):
-        causes = "".join(f": {excerpt(note['cause'], 200)}" for note in store.losses(scratch))
-        raise Failure(f"{program} recorded nothing{causes}; install Wakeline again")
+        raise Failure(f"{program} recorded nothing{_cause_and_remedy(program, scratch)}")
     return seconds
+
+
+def _cause_and_remedy(program: str, scratch: str) -> str:
+    causes = "".join(f": {excerpt(note['cause'], 200)}" for note in store.losses(scratch))
+    if not causes and guards.lacks_python(program):
+        return f": {guards.NO_PYTHON}"
+    return f"{causes}; install Wakeline again"
