@@ -23,7 +23,7 @@ def name_of(event: Event, global_ids: bool) -> Hashable:
     if by_request and "request_id" in attrs:
         return str(attrs["request_id"])
     if event.name == "usage.total":  # Its time moves on with the session.
-        return attrs.get("agent_id"), attrs.get("purpose")
+        return attrs.get("agent_id"), attrs.get("purpose"), attrs.get("record_id")
     when = attrs.get("record_id") or event.ts
     return when or attrs.get("fingerprint") or attrs.get("text"), attrs.get("agent_id")
 

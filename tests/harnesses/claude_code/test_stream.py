@@ -57,7 +57,6 @@ def test_earlier_runs_in_the_usage_by_model_are_left_out(figures):
     assert figures("in out aux_in", [reply("a"), ending(10, 70, (999, 999))]) == [10, 70, 0]
 
 
-@pytest.mark.xfail(reason="the join keeps one total for each agent, whatever its record_id")
 def test_the_runs_of_a_resumed_session_add_up(figures):
     runs = [reply("a"), ending(10, 70, uuid="x")], [reply("b"), ending(10, 30, uuid="y")]
     assert figures("reqs out", *runs) == [2, 100]
