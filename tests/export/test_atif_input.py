@@ -177,6 +177,11 @@ def test_subagents_count_apart_and_their_briefs_are_no_prompts(machine):
     assert read(machine, trajectory, "agent.start")[0]["call_id"] == "c"
 
 
+def test_context_that_a_harness_injects_is_no_prompt(machine):
+    steps = user("<environment_context>\n</environment_context>"), user("<task>Go</task>")
+    assert read(machine, document(*steps), "prompt.submitted") == [{"text": "<task>Go</task>"}]
+
+
 def test_a_continued_run_counts_each_step_once(machine):
     first = agent("a", prompt=100, output=10)
     continued = document(first | {"is_copied_context": True}, agent("b", prompt=120, output=20))

@@ -160,7 +160,9 @@ def test_protobuf_without_the_extra_says_what_to_install(machine):
 def test_protobuf_is_kept_off_a_terminal(machine):
     controller, terminal = os.openpty()
     command = ["trace-export", "--format", "otlp", "--protobuf", save(machine, eventful())]
-    done = subprocess.run(command, env=machine.env, stdout=terminal, stderr=subprocess.PIPE)
+    done = subprocess.run(
+        command, cwd=machine.checkout, env=machine.env, stdout=terminal, stderr=subprocess.PIPE
+    )
     os.close(controller)
     os.close(terminal)
     assert done.returncode == 2

@@ -68,7 +68,7 @@ class Destination:
         draft = os.path.join(os.path.dirname(target), f".trace-export-{os.urandom(6).hex()}")
         file = open(draft, "xb")  # noqa: SIM115 (closed by write)
         self._clerk = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _CLERK, draft, target, *sys.path],
+            [sys.executable, "-I", "-c", _CLERK, draft, target, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # It outlives a Ctrl-C, to remove the draft.

@@ -23,6 +23,16 @@ from wakeline.harnesses.claude_code.tools import typed_text
 
 _SPOKEN = ("prompt.submitted", "assistant.message")
 _MOST_REQUESTS = 1000
+# What harnesses write under the person's role, and converters pass on as a user's step.
+_INJECTED = (
+    "# AGENTS.md instructions",
+    "<environment_context>",
+    "<session_context>",
+    "<subagent_notification>",
+    "<system_notification>",
+    "<turn_aborted>",
+    "<user_instructions>",
+)
 
 
 class Producer(NamedTuple):
@@ -77,7 +87,7 @@ def implied(step: Object, producer: Producer, request: str) -> Iterator[Draft]:
     ts = times.normalise(step.get("timestamp"))
     message = "\n".join(texts(step.get("message")))
     if step["source"] == "user":
-        if text := typed_text(message):
+        if (text := typed_text(message)) and not text.startswith(_INJECTED):
             yield Draft(ts, "prompt.submitted", {"text": text})
     elif step["source"] == "agent":
         model = calls.text_in(step, "model_name") or producer.model
