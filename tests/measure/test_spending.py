@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from tests.builders import Transcript, event, usage
-from tests.support import write_lines
+from tests.support import SHARED, needs_shared, write_lines
 
 # Its list prices for a million tokens: 5 fresh, 6.25 written, 10 for an hour, 0.5 read, 25 output.
 MODEL = "claude-opus-4-5"
@@ -106,3 +106,19 @@ def test_without_the_extra_its_name_is_given(machine):
     result = machine.run(sys.executable, "-c", program, "--cost")
     assert result.status == 1
     assert "[cost]" in result.err
+
+
+@needs_shared
+@pytest.mark.parametrize("harness", ["codex", "copilot-cli", "gemini-cli", "mistral-vibe"])
+def test_the_sums_are_those_of_the_sessions(machine, harness):
+    homes = (SHARED / "harnesses" / harness).glob("captures/*/native")
+    roots = ["-A", *(word for home in homes for word in ("--root", home))]
+    [summed] = machine.rows("traces", *roots, "--by", "harness")
+    sessions = machine.rows("traces", *roots)
+
+    def total(rows, *columns):
+        return sum(row[column] or 0 for row in rows for column in columns)
+
+    assert summed["out"] == total(sessions, "out", "sub_out", "aux_out") > 0
+    context = ("in", "cache_write", "cache_read")
+    assert total([summed], *context) == total(sessions, *context, "sub_in", "aux_in")

@@ -74,9 +74,9 @@ class SpendingTally:
         if event.name == "usage.total":
             self._totals[_agent_of(event)].append(event)
         elif event.name == "model.request":
-            counts = _counts_of(event)
+            counts = _counts_of(event) | {"reqs": 1}
             self._stated[_agent_of(event)][event.attrs.get("model")].update(counts)
-            slot = self._book(event, counts | {"reqs": 1})
+            slot = self._book(event, counts)
             if slot and "input" not in counts:
                 self._without_input[_agent_of(event)].add(slot)
 
@@ -113,7 +113,8 @@ class SpendingTally:
         if self._spending.prices:
             from wakeline.measure import prices
 
-            cost = prices.usd(model, counts, ts, is_sum="reqs" not in counts) if model else None
+            is_sum = event.name == "usage.total"
+            cost = prices.usd(model, counts, ts, is_sum=is_sum) if model else None
             if cost is None:
                 spent.add({}, [f"{model or _UNNAMED_MODEL}: no price known"])
             else:
@@ -123,8 +124,10 @@ class SpendingTally:
 
 def _agent_of(event: Event) -> object:
     attrs = event.attrs
-    return event.source, attrs.get("agent_id"), "purpose" in attrs
+    return event.source, attrs.get("harness_session"), attrs.get("agent_id"), "purpose" in attrs
 
 
 def _counts_of(event: Event) -> dict[str, int]:
-    return {key: event.attrs[key] for key in TOKEN_COUNTS if key in event.attrs}
+    attrs = event.attrs
+    counts = {key: attrs[key] for key in TOKEN_COUNTS if key in attrs}
+    return counts | {"reqs": attrs["requests"]} if type(attrs.get("requests")) is int else counts
