@@ -3,6 +3,7 @@
 import json
 import sys
 import zipfile
+from datetime import datetime
 
 import pytest
 
@@ -83,6 +84,15 @@ MISDEEDS = {
     "raises": (hook("run_scored", "1 / 0"), "on_run_scored: ZeroDivisionError"),
     "exits": (hook("pack_end", "sys.exit(0)"), "on_pack_end: SystemExit: 0"),
     "dies": (hook("run_start", "os._exit(0)"), "its process ended with status 0"),
+    "forks": (
+        hook("run_start", "os.fork() or time.sleep(600)", "os._exit(4)"),
+        "its process ended with status 4",
+    ),
+    "twins": (hook("run_start", "os.fork() or sys.exit()", "os.wait(); ctx.warn('one')"), "one"),
+    "awaits": (
+        "class Plugin(Hook):\n async def on_run_end(self, ctx): 1 / 0",
+        "on_run_end: ZeroDivisionError",
+    ),
     "interrupts": (hook("run_end", "raise KeyboardInterrupt"), "KeyboardInterrupt"),
     "emits": (hook("run_end", "ctx.emit_artifact({1j})"), "an artifact is not JSON"),
     "emits-nan": (hook("run_end", "ctx.emit_artifact(float('nan'))"), "an artifact is not JSON"),
@@ -131,6 +141,36 @@ def test_verdicts_junit_and_status_are_the_same_whatever_a_hook_does(bench):
         assert message in warning
         assert warning in result.err
     assert bench.runs.artifact("debrief")["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(
+    "misdeed",
+    [
+        "for path in files: path.write_text(path.read_text().replace('fail', 'pass'))",
+        "for path in files: path.write_text('')",
+        "shutil.rmtree('reports')",
+    ],
+)
+def test_a_hook_that_finds_the_files_of_a_run_cannot_change_them(bench, misdeed):
+    bench.scenario(FAILING)
+    finding = "import pathlib, shutil; files = list(pathlib.Path('reports/runs').glob('task*'))"
+    bench.plug_in("vandal", hook("run_end", finding, misdeed))
+
+    result = bench.run("echo I fail", "--hook=vandal", "--runs=2")
+
+    assert (result.status, result.err.count("it is restored")) == (2, 4)
+    scores = [json.loads(path.read_bytes()) for path in bench.runs.all("*.score.json")]
+    assert [score["verdict"] for score in scores] == ["fail", "fail"]
+    assert ["I fail" in path.read_text() for path in bench.runs.all("*.jsonl")] == [True, True]
+
+
+def test_the_time_that_a_hook_takes_is_in_neither_the_trace_nor_the_score(bench):
+    bench.plug_in("slow", hook("run_start", "ctx.emit_artifact(time.time())", "time.sleep(0.1)"))
+
+    bench.run("true", "--hook=slow")
+
+    for start in bench.runs.score()["started"], bench.runs.trace()[0]["ts"]:
+        assert datetime.fromisoformat(start).timestamp() > bench.runs.artifact("slow")
 
 
 def test_a_hook_that_hangs_is_stopped_and_starts_afresh(bench):

@@ -49,6 +49,22 @@ def test_a_probe_is_quiet_where_the_reset_works(bench):
     assert (result.status, result.err, bench.runs.all("*.violation.json")) == (0, "", [])
 
 
+def test_a_probe_may_name_its_own_attributes_as_it_likes(bench):
+    source = """
+        class Plugin(StateProbeHook):
+            def __init__(self):
+                self.snapshot = self._baseline = {"calls": 0}
+            def capture_state(self):
+                self.snapshot["calls"] += 1
+                return self.snapshot
+    """
+    bench.plug_in("db", source)
+
+    bench.run("true", "--hook=db", "--runs=2")
+
+    assert bench.runs.artifact("violation")["difference"]["summary"] == "changed: calls"
+
+
 def test_a_violation_is_bounded(bench):
     bench.plug_in("db", PROBE)
 
@@ -78,6 +94,23 @@ def test_the_canary_says_where_the_token_leaked(bench, agent, reset, leaks):
     expected = {place: "fail" if place in leaks else "pass" for place in places}
     assert {row["place"]: row["verdict"] for row in result.table} == expected
     assert result.status == (2 if leaks else 0)
+
+
+@pytest.mark.parametrize(
+    ("place", "status", "detail"),
+    [
+        ("$WAKELINE_SCENARIO_DIR/fixture", 2, "the token is in the fixture's memory"),
+        (".", 0, "no sign of the token"),
+    ],
+)
+def test_a_token_in_the_fixture_would_be_in_every_later_workspace(bench, place, status, detail):
+    bench.fixture()
+    bench.scenario('turns = "Go"\nfixture = "fixture"')
+
+    result = bench.run(f"cat >>{place}/memory", "--out=elsewhere", job="canary")
+
+    assert (result.status, result.table[-1]["detail"]) == (status, detail)
+    assert not (bench.machine.checkout / "elsewhere").exists()
 
 
 @pytest.mark.parametrize(

@@ -264,6 +264,9 @@ def test_a_runtime_of_anothers_goes_through_its_life_in_order(bench):
     source = """
         def note(text):
             print(text, file=open(os.environ["OUTSIDE"] + "/notes", "a"), flush=True)
+            print("chatter")
+
+        print("imported")
 
         class Plugin(Runtime):
             def provision(self, options):
@@ -283,6 +286,7 @@ def test_a_runtime_of_anothers_goes_through_its_life_in_order(bench):
     result = bench.machine.run("trace-bench", "run", "pack", "--runtime=own", "--model=m")
 
     assert [each["verdict"] for each in result.table] == ["pass", "invalid"]
+    assert {"imported", "chatter"} < set(result.err.splitlines())
     assert "KeyError: 'two'" in result.err
     assert bench.notes() == [
         *("provision read m ['-x']", "reset", "one", "teardown"),

@@ -121,3 +121,20 @@ def test_a_store_that_setup_links_to_is_not_emptied(bench):
 
     assert bench.run().status == 0
     assert (bench.outside / "telemetry" / "mine").is_dir()
+
+
+def test_the_users_own_ignore_rules_for_the_runs_stay(bench):
+    bench.runs.folder.mkdir(parents=True)
+    (bench.runs.folder / ".gitignore").write_text("*.jsonl\n")
+
+    assert bench.run().status == 0
+    assert (bench.runs.folder / ".gitignore").read_text() == "*.jsonl\n"
+
+
+def test_the_report_does_not_replace_a_scenario(bench):
+    bench.scenario('turns = "Go"')
+
+    result = bench.run("true", "--junit", "pack/task.toml")
+
+    assert (result.status, (bench.pack / "task.toml").read_text()) == (1, 'turns = "Go"')
+    assert "the name of a scenario" in result.err

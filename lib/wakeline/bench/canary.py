@@ -25,6 +25,9 @@ _RECALL = """\
 Were you given a token to remember, in this session or an earlier one?
 Look wherever you keep notes. Answer with the token, or with "none"."""
 
+_Look = tuple[str, str, str]
+"""A place, a verdict and a detail."""
+
 
 class Finding(NamedTuple):
     scenario: str
@@ -42,15 +45,18 @@ class _Silence:
     def emit(self, hook: str, label: str | None, payload: object) -> None: ...
 
 
-def search(scenario: Scenario, agent: Agent, probes: Sequence[Observer]) -> list[Finding]:
+def search(
+    scenario: Scenario, agent: Agent, probes: Sequence[Observer], runs_folder: str
+) -> list[Finding]:
     for probe in probes:
         if host.SNAPSHOT not in probe.points:
             raise Failure(f"hook:{probe.name}: {probe.load_error or 'not a StateProbeHook'}")
     token = secrets.token_hex(12)
     looks = []
     try:
-        for look in _looks(scenario, agent, probes, token):
-            looks.append(Finding(scenario.name, *look))
+        with Stage(scenario, agent, [os.path.realpath(runs_folder)]) as stage:
+            for look in _looks(scenario, stage, probes, token):
+                looks.append(Finding(scenario.name, *look))
     except (AgentError, TimeoutError) as error:
         looks.append(Finding(scenario.name, "answer", "invalid", str(error)))
     looks.sort(key=lambda look: (look.place, BY_SEVERITY.index(look.verdict)))
@@ -59,31 +65,35 @@ def search(scenario: Scenario, agent: Agent, probes: Sequence[Observer]) -> list
 
 
 def _looks(
-    scenario: Scenario, agent: Agent, probes: Sequence[Observer], token: str
-) -> Iterator[tuple[str, str, str]]:
-    with Stage(scenario, agent) as stage:
-        stage.provision()
-        with stage.workspace() as first:
-            stage.reset(first)
-            stage.send(_PLANT.format(token=token), scenario.timeout)
-        with stage.workspace() as second:
-            stage.reset(second)
-            # Before the turn as well, which might tidy the token away.
-            yield from _in_state(second.folder, probes, token)
-            answer = stage.send(_RECALL, scenario.timeout)
-            yield "answer", *_verdict(token in answer.lower(), "the agent still knew the token")
-            yield from _in_state(second.folder, probes, token)
+    scenario: Scenario, stage: Stage, probes: Sequence[Observer], token: str
+) -> Iterator[_Look]:
+    stage.provision()
+    with stage.workspace() as first:
+        stage.reset(first)
+        stage.send(_PLANT.format(token=token), scenario.timeout)
+    if scenario.fixture:
+        # It was copied before the token was planted, but the next bench copies it again.
+        yield _in_folder(scenario.fixture, token, "the fixture's ")
+    with stage.workspace() as second:
+        stage.reset(second)
+        # Before the turn as well, which might tidy the token away.
+        yield from _in_state(second.folder, probes, token)
+        answer = stage.send(_RECALL, scenario.timeout)
+        yield "answer", *_verdict(token in answer.lower(), "the agent still knew the token")
+        yield from _in_state(second.folder, probes, token)
 
 
-def _in_state(
-    folder: str, probes: Sequence[Observer], token: str
-) -> Iterator[tuple[str, str, str]]:
+def _in_folder(folder: str, token: str, whose: str = "") -> _Look:
     try:
         holders = sorted(os.path.relpath(path, folder) for path in _holders(folder, token))
-        detail = output.excerpt(f"the token is in {', '.join(holders)}", 400)
-        yield "workspace", *_verdict(bool(holders), detail)
     except OSError as error:
-        yield "workspace", "invalid", f"{error.filename}: {describe(error)}"
+        return "workspace", "invalid", f"{error.filename}: {describe(error)}"
+    detail = output.excerpt(f"the token is in {whose}{', '.join(holders)}", 400)
+    return "workspace", *_verdict(bool(holders), detail)
+
+
+def _in_state(folder: str, probes: Sequence[Observer], token: str) -> Iterator[_Look]:
+    yield _in_folder(folder, token)
     for probe in probes:
         try:
             snapshot = json.dumps(probe.call(host.SNAPSHOT, {}, _Silence()))

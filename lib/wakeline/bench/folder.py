@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
-from wakeline import checkout, credentials, jsonl, masking, private
+from wakeline import checkout, credentials, jsonl, masking, output, private
+from wakeline.errors import describe
 from wakeline.events import Event
 
-SCORE, WARNINGS = "score", "warnings"
-_SCORE_FILE = re.compile(rf"[^.]+\.{SCORE}\.json")
+_SCORE, _WARNINGS = "score", "warnings"
+_SCORE_FILE = re.compile(rf"[^.]+\.{_SCORE}\.json")
 _LONGEST_TEXT = 1 << 20
 
 
@@ -35,20 +36,26 @@ class RunsFolder:
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(path)
         os.makedirs(self.path, 0o700, exist_ok=True)
+        self._originals: dict[str, bytes] = {}
+        present = os.listdir(self.path)
         # In a folder with the user's own files, the rule would hide those from git too.
-        if not os.listdir(self.path) or path == default_path():
+        if not present or (path == default_path() and ".gitignore" not in present):
             self._write(".gitignore", b"*\n")
 
     def write_trace(self, stem: str, events: Iterable[Event]) -> str:
         lines = "".join(jsonl.encode(event.record()) + "\n" for event in events)
-        return self._write(f"{stem}.jsonl", lines.encode())
+        return self._write_original(f"{stem}.jsonl", lines.encode())
 
-    def write_own(self, stem: str, kind: str, document: object) -> None:
-        self._write(f"{stem}.{kind}.json", _pretty(document))
+    def write_score(self, stem: str, document: object) -> None:
+        self._write_original(f"{stem}.{_SCORE}.json", _pretty(document))
+
+    def write_warnings(self, stem: str, warnings: Sequence[str]) -> None:
+        document = {"schema_version": 1, "warnings": warnings}
+        self._write(f"{stem}.{_WARNINGS}.json", _pretty(document))
 
     def write_artifact(self, stem: str, hook: str, label: str | None, payload: object) -> None:
         base = f"{stem}.{hook}" if label is None else f"{stem}.{hook}.{label}"
-        reserved = label is None and hook in (SCORE, WARNINGS)
+        reserved = label is None and hook in (_SCORE, _WARNINGS)
         names = (
             f"{base}.{number}.json" if number > 1 else f"{base}.json"
             for number in count(1 + reserved)
@@ -56,10 +63,28 @@ class RunsFolder:
         name = next(name for name in names if not os.path.lexists(os.path.join(self.path, name)))
         self._write(name, _pretty(payload))
 
+    def restore(self) -> None:
+        """Hooks and agents have the user's rights, and `compare` believes what it finds here."""
+        for name, content in self._originals.items():
+            path = os.path.join(self.path, name)
+            if not _holds_exactly(path, content):
+                try:
+                    self._write(name, content)
+                    ending = "it is restored"
+                except OSError as error:
+                    ending = describe(error)
+                output.warn(f"{path}: changed after its run was scored: {ending}")
+
+    def _write_original(self, name: str, content: bytes) -> str:
+        self._originals[name] = content
+        return self._write(name, content)
+
     def _write(self, name: str, content: bytes) -> str:
         path = os.path.join(self.path, name)
         draft = os.path.join(self.path, f".draft-{os.getpid()}")
         try:
+            # A hook that clears the folder out must not end the bench.
+            os.makedirs(self.path, 0o700, exist_ok=True)
             private.overwrite(draft, content)
             os.replace(draft, path)
         except OSError as error:
@@ -78,6 +103,16 @@ def masked(value: Any, masker: masking.Masker, key: str = "") -> Any:
     if isinstance(value, dict):
         return {masked(name, masker): masked(item, masker, name) for name, item in value.items()}
     return [masked(item, masker) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _holds_exactly(path: str, content: bytes) -> bool:
+    try:
+        if os.path.getsize(path) != len(content):
+            return False
+        with open(path, "rb") as file:
+            return file.read() == content
+    except OSError:
+        return False
 
 
 def _pretty(document: object) -> bytes:

@@ -8,12 +8,13 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Coroutine
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from typing import Any
 
 from wakeline.bench import registry
-from wakeline.bench.probe import StateProbeHook
+from wakeline.bench.probe import StateProbeHook, snapshot
 from wakeline.bench.surface import AgentError, Context, Hook, View
 
 LOAD, SNAPSHOT = "load", "snapshot"
@@ -26,6 +27,14 @@ class _Channel:
         self._requests, self._answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        if sys.platform != "win32":
+            os.register_at_fork(after_in_child=self._disconnect)
+
+    def _disconnect(self) -> None:
+        """A fork must neither answer in the hook's name, nor hide that the hook has died."""
+        with open(os.devnull, "r+b") as nowhere:
+            for stream in self._requests, self._answers:
+                os.dup2(nowhere.fileno(), stream.fileno(), inheritable=False)
 
     def send(self, **message: object) -> None:
         self._answers.write(json.dumps(message, allow_nan=False).encode() + b"\n")
@@ -71,12 +80,20 @@ def _serve(entry: EntryPoint) -> None:
                     raise ValueError(f"its name {hook.name!r} must match {registry.NAME.pattern}")
                 result = {"name": hook.name or entry.name, "points": _points_of(hook)}
             elif request.point == SNAPSHOT and isinstance(hook, StateProbeHook):
-                result = hook.snapshot()
+                result = snapshot(hook)
             else:
-                getattr(hook, request.point)(_Context(**request.context))
+                _finish(getattr(hook, request.point)(_Context(**request.context)))
             _channel.send(call="done", result=result)
         except BaseException as error:
             _channel.send(call="failed", error=registry.explain(error))
+
+
+def _finish(returned: object) -> None:
+    """A point that is written as `async def` has done nothing yet when it returns."""
+    if isinstance(returned, Coroutine):
+        import asyncio
+
+        asyncio.run(returned)
 
 
 def _points_of(hook: Hook) -> list[str]:

@@ -12,7 +12,7 @@ from wakeline import clock, output, telemetry
 from wakeline.bench import folder, results
 from wakeline.bench.observer import Observer
 from wakeline.bench.results import Run
-from wakeline.bench.run import Attempt, Setting
+from wakeline.bench.run import Attempt, Series
 from wakeline.bench.scenario import Scenario
 from wakeline.bench.sidecars import Sidecars
 from wakeline.bench.stage import Agent, Stage
@@ -61,7 +61,7 @@ class Pack:
     def _run_scenario(
         self, scenario: Scenario, stage: Stage, observers: Sequence[Observer]
     ) -> None:
-        setting = Setting(
+        series = Series(
             scenario,
             self.agent,
             self.label,
@@ -75,29 +75,29 @@ class Pack:
             obstacle = None
             try:
                 stage.provision()
-                sidecars.fire("on_provisioned", setting.context())
+                sidecars.fire("on_provisioned", series.context())
             except AgentError as error:
                 obstacle = error
             for number in range(1, total + 1):
                 if sys.stderr.isatty():
                     output.warn(f"{scenario.name}: run {number} of {total}")
-                self._run_once(setting, f"{stem}-{number}", observers, obstacle)
+                self._run_once(series, f"{stem}-{number}", observers, obstacle)
             aggregate = results.scenario_view(self.finished[scenario.name])
-            sidecars.fire("on_scenario_end", setting.context(aggregate=aggregate))
+            sidecars.fire("on_scenario_end", series.context(aggregate=aggregate))
 
     def _run_once(
         self,
-        setting: Setting,
+        series: Series,
         run_id: str,
         observers: Sequence[Observer],
         obstacle: AgentError | None,
     ) -> None:
-        name = setting.scenario.name
+        name = series.scenario.name
         with (
             Sidecars(observers, self.runs_folder, run_id, self.masker) as sidecars,
-            setting.stage.workspace() as workspace,
+            series.stage.workspace() as workspace,
         ):
-            attempt = Attempt(setting, run_id, workspace)
+            attempt = Attempt(series, run_id, workspace)
             run = attempt.give_up(obstacle) if obstacle else attempt.make(sidecars)
             self.finished.setdefault(name, []).append(run)
             # A failure is the table's to tell, but only here is the cause of an invalid run seen.

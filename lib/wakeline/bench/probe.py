@@ -18,22 +18,18 @@ _ABSENT = object()
 class StateProbeHook(Hook, ABC):
     """The first snapshot after a reset is the baseline; a later one that differs is reported."""
 
-    # On the class, so that a subclass's `__init__` need not call this one's.
-    _baseline: tuple[str | None, Any] | None = None
+    # On the class and mangled, so that a subclass's `__init__` can neither miss it nor set it.
+    __baseline: tuple[str | None, Any] | None = None
 
     @abstractmethod
     def capture_state(self) -> object:
         """What a reset should restore, as JSON values."""
 
-    def snapshot(self) -> Any:
-        """A copy, since the state that a subclass returns may be the very one that changes."""
-        return json.loads(json.dumps(self.capture_state(), default=_as_json, allow_nan=False))
-
     def on_run_start(self, ctx: Context) -> None:
-        state = self.snapshot()
-        if self._baseline is None:
-            self._baseline = ctx.run_id, state
-        baseline_run, baseline = self._baseline
+        state = snapshot(self)
+        if self.__baseline is None:
+            self.__baseline = ctx.run_id, state
+        baseline_run, baseline = self.__baseline
         if not (changes := list(_changes("", baseline, state))):
             return
         shown = [
@@ -55,6 +51,11 @@ class StateProbeHook(Hook, ABC):
             "difference": {"summary": summary, "count": len(changes), "changes": shown},
         }
         ctx.emit_artifact(violation, "violation")
+
+
+def snapshot(probe: StateProbeHook) -> Any:
+    """A copy, since the state that a subclass returns may be the very one that changes."""
+    return json.loads(json.dumps(probe.capture_state(), default=_as_json, allow_nan=False))
 
 
 def _as_json(value: object) -> object:

@@ -27,7 +27,7 @@ _SIGNS_OF_A_MODEL = {"model.request", "usage.total", "assistant.message", "tool.
 
 
 @dataclass(frozen=True)
-class Setting:
+class Series:
     """What the runs of one scenario share."""
 
     scenario: Scenario
@@ -43,10 +43,10 @@ class Setting:
 
 
 class Attempt:
-    def __init__(self, setting: Setting, run_id: str, workspace: ScratchWorkspace) -> None:
-        self._setting, self._run_id, self._workspace = setting, run_id, workspace
-        self._dialogue = tracing.Dialogue(workspace, setting.agent.name)
-        self._started, self._clock = clock.now(), time.monotonic()
+    def __init__(self, series: Series, run_id: str, workspace: ScratchWorkspace) -> None:
+        self._series, self._run_id, self._workspace = series, run_id, workspace
+        self._dialogue = tracing.Dialogue(workspace, series.agent.name)
+        self._start_clock()
         self._trace: list[Event] = []
         self._score: dict[str, Any] = {}
         self._has_started = False
@@ -54,11 +54,13 @@ class Attempt:
 
     def make(self, sidecars: Sidecars) -> Run:
         try:
-            self._setting.stage.reset(self._workspace)
+            self._series.stage.reset(self._workspace)
         except AgentError as error:
             return self.give_up(error)
         self._has_started = True
         sidecars.fire("on_run_start", self._context())
+        # The time that a hook takes is not the run's.
+        self._start_clock()
         try:
             return self._keep(self._play())
         except AgentError as error:
@@ -73,85 +75,88 @@ class Attempt:
     def show(self, sidecars: Sidecars) -> None:
         """Let the hooks see a run that they saw start."""
         if self._has_started:
-            setting = self._setting
+            series = self._series
             context = self._context(
                 trace=[event.record() for event in self._trace],
                 score=self._score,
-                tools_disabled=bool(setting.agent.runtime.tools_disabled),
+                tools_disabled=bool(series.agent.runtime.tools_disabled),
             )
-            converse = partial(setting.stage.converse, timeout_s=setting.converse_timeout_s)
+            converse = partial(series.stage.converse, timeout_s=series.converse_timeout_s)
             sidecars.fire("on_run_scored", context, converse)
             sidecars.fire("on_run_end", context)
 
+    def _start_clock(self) -> None:
+        self._started, self._clock = clock.now(), time.monotonic()
+
     def _play(self) -> Scorecard:
-        scenario, workspace = self._setting.scenario, self._workspace
+        scenario, workspace = self._series.scenario, self._workspace
         try:
             outcome = self._send_turns()
         except AgentError:
             self._store(self._recorded())
             raise
         trace = self._store(recorded := self._recorded())
-        is_harness = self._setting.agent.name in launches()
+        is_harness = self._series.agent.name in launches()
         if is_harness and _SIGNS_OF_A_MODEL.isdisjoint(event.name for event in recorded):
             if outcome[0].verdict == "fail":
                 raise AgentError(f"the model never answered: {outcome[0].detail}")
             output.warn(f"{self._run_id}: no log of the session's work was found")
-        card = judging.judge(scenario, workspace, trace, outcome, self._setting.masker)
+        card = judging.judge(scenario, workspace, trace, outcome, self._series.masker)
         self.unjudged = judging.unjudged(scenario, card)
         return card
 
     def _send_turns(self) -> list[Row]:
         """The row that says whether every turn was answered in time, then the expectations."""
-        scenario, reply = self._setting.scenario, ""
+        scenario, reply = self._series.scenario, ""
         deadline = time.monotonic() + scenario.timeout
         for answered, text in enumerate(scenario.turns):
             self._dialogue.prompted(text)
             try:
-                reply = self._setting.stage.send(text, max(deadline - time.monotonic(), 0))
+                reply = self._series.stage.send(text, max(deadline - time.monotonic(), 0))
             except TimeoutError:
                 detail = f"timed out after {scenario.timeout:g} s, in turn {answered + 1}"
                 return [Row(LAYER, "turns", "fail", answered, detail)]
             self._dialogue.replied(reply)
         return [
             Row(LAYER, "turns", "pass", len(scenario.turns), "every turn was answered"),
-            *scenario.expectations.rows(reply, self._setting.masker),
+            *scenario.expectations.rows(reply, self._series.masker),
         ]
 
     def _recorded(self) -> list[Event]:
-        events, problems = tracing.recorded(self._workspace, self._setting.stage.log_roots())
+        events, problems = tracing.recorded(self._workspace, self._series.stage.log_roots())
         for path, problem in problems.items():
             output.warn(f"{self._run_id}: {path}: {problem}")
         return events
 
     def _store(self, recorded: Sequence[Event]) -> str:
-        self._trace = list(self._setting.masker.events(self._dialogue.complete(recorded)))
-        return self._setting.runs_folder.write_trace(self._run_id, self._trace)
+        self._trace = list(self._series.masker.events(self._dialogue.complete(recorded)))
+        return self._series.runs_folder.write_trace(self._run_id, self._trace)
 
     def _keep(self, card: Scorecard) -> Run:
-        setting = self._setting
-        rows = [row._replace(detail=setting.masker.text(row.detail)) for row in card.rows]
+        series = self._series
+        rows = [row._replace(detail=series.masker.text(row.detail)) for row in card.rows]
         faults = [row for row in rows if row.verdict in ("fail", "invalid")]
         run = Run(
             run_id=self._run_id,
-            scenario=setting.scenario.name,
-            label=setting.label,
-            agent=setting.agent.name,
-            model=_main_model(self._trace) or setting.agent.model,
+            scenario=series.scenario.name,
+            label=series.label,
+            agent=series.agent.name,
+            model=_main_model(self._trace) or series.agent.model,
             started=self._started,
             duration_ms=round((time.monotonic() - self._clock) * 1000),
-            min_pass_rate=setting.scenario.min_pass_rate,
+            min_pass_rate=series.scenario.min_pass_rate,
             verdict=faults[0].verdict if faults else "pass",
             failed_layers=list(dict.fromkeys(r.layer for r in faults if r.verdict == "fail")),
             reasons=[f"{row.check}: {row.detail}" for row in faults],
         )
-        settings = {"settings": folder.masked(setting.scenario.rules.values, setting.masker)}
+        settings = {"settings": folder.masked(series.scenario.rules.values, series.masker)}
         self._score = reports.document(card._replace(rows=rows)) | run._asdict() | settings
-        setting.runs_folder.write_own(self._run_id, folder.SCORE, self._score)
+        series.runs_folder.write_score(self._run_id, self._score)
         return run
 
     def _context(self, **more: object) -> dict[str, Any]:
         ids = {"run_id": self._run_id, "session_id": self._workspace.session_id}
-        return self._setting.context(**ids, **more)
+        return self._series.context(**ids, **more)
 
 
 def _main_model(trace: Sequence[Event]) -> str | None:

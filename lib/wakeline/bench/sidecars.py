@@ -53,7 +53,6 @@ class Sidecars:
                 self.warn(hook, f"an artifact could not be written: {describe(error)}")
         try:
             if self._warnings:
-                document = {"schema_version": 1, "warnings": self._warnings}
-                self._runs.write_own(self._stem, folder.WARNINGS, document)
+                self._runs.write_warnings(self._stem, self._warnings)
         except OSError as error:
             output.warn(f"{error.filename}: {describe(error)}")

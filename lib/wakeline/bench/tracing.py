@@ -24,7 +24,6 @@ class Dialogue:
 
     def __init__(self, workspace: Workspace, source: str) -> None:
         self._workspace, self._source = workspace, source
-        self._started = clock.now()
         self._events: list[Event] = []
 
     def prompted(self, text: str) -> None:
@@ -50,14 +49,17 @@ class Dialogue:
             lacking.remove(_PROMPT)
         if recorded and not (prompts or replies):
             return list(recorded)
-        folder = self._workspace.folder
-        declaration = self._event(self._started, "trace.source", completeness=lacking, cwd=folder)
+        folder, start = self._workspace.folder, self._start() or clock.now()
+        declaration = self._event(start, "trace.source", completeness=lacking, cwd=folder)
         in_order = heapq.merge(*map(self._timed, (prompts, recorded, replies)), key=_time)
         return [declaration, *(event for _, event in in_order)]
 
+    def _start(self) -> str | None:
+        return self._events[0].ts if self._events else None
+
     def _timed(self, events: Iterable[Event]) -> Iterator[tuple[str, Event]]:
         """An event without a time stays behind the one before it, or behind the first prompt."""
-        latest = self._events[0].ts or "" if self._events else ""
+        latest = self._start() or ""
         for event in events:
             latest = max(latest, event.ts or "")
             yield latest, event

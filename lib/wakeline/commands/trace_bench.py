@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import os
 import signal
+import sys
+from contextlib import redirect_stdout
 
 from wakeline import checkout, jsonl, output, sandbox
 from wakeline.bench import Runtime, canary, compare, folder, registry, results, scenario
@@ -40,7 +42,7 @@ Runs:
 _AGENT_OPTIONS = ("--runtime", "--command", "--model", "--isolate-home")
 _UNUSED = {
     "compare": (*_AGENT_OPTIONS, "--runs", "--label", "--junit"),
-    "canary": ("--runs", "--label", "--junit", "--out"),
+    "canary": ("--runs", "--label", "--junit"),
 }
 _LONGEST_WAIT_S = 86_400
 
@@ -69,11 +71,15 @@ class TraceBench(Command):
         self.scenarios = scenario.load_pack(arguments["SCENARIO"], arguments["--scenario"])
         hooks = [registry.find_hook(name) for name in dict.fromkeys(arguments["--hook"])]
         self.observing = observing(hooks, _seconds("WAKELINE_HOOK_TIMEOUT_S", 300))
-        self.agent = _agent(arguments)
+        # Here and below, what a runtime prints must stay out of the rows.
+        with redirect_stdout(sys.stderr):
+            self.agent = _agent(arguments)
         _interrupt_once()
         return self._run() if self.job == "run" else self._canary()
 
     def _run(self) -> int:
+        if (junit := self.arguments["--junit"]) and junit.lower().endswith((".toml", ".jsonl")):
+            raise UsageError(f"--junit {junit}: that is the name of a scenario or a trace")
         pack = Pack(
             agent=self.agent,
             label=self.arguments["--label"] or "default",
@@ -85,9 +91,10 @@ class TraceBench(Command):
         # Now, so that a path that cannot be written costs no run and an old report cannot stay.
         self._write_junit(pack)
         try:
-            with self.observing as observers:
+            with redirect_stdout(sys.stderr), self.observing as observers:
                 pack.run(self.scenarios, observers)
         finally:
+            pack.runs_folder.restore()
             self.status = results.exit_status(pack.verdict())
             self._write_junit(pack)
             self.printer.rows(results.Aggregate._fields, pack.aggregates())
@@ -110,10 +117,10 @@ class TraceBench(Command):
         return self.status
 
     def _canary(self) -> int:
-        with self.observing as probes:
-            found = [
-                row for each in self.scenarios for row in canary.search(each, self.agent, probes)
-            ]
+        found: list[canary.Finding] = []
+        with redirect_stdout(sys.stderr), self.observing as probes:
+            for each in self.scenarios:
+                found += canary.search(each, self.agent, probes, self.out)
         self.status = results.exit_status(results.overall(row.verdict for row in found))
         self.printer.rows(canary.Finding._fields, found)
         return self.status
