@@ -64,7 +64,7 @@ def read(machine, trajectory, name):
 
 def summarising():
     scoring = Scoring.from_settings(config.load_checkout(None), None)
-    return Summarising(scoring, None, telemetry.Settings())
+    return Summarising(scoring, Masker(telemetry.Settings()))
 
 
 def figures(machine, *trajectories):

@@ -62,9 +62,10 @@ def test_a_secret_that_a_finding_quotes_in_part_is_masked(machine, form):
 @pytest.mark.parametrize("options", [["html"], ["html", "--all"], ["atif"], ["otlp"]])
 def test_a_checkout_that_keeps_no_text_exports_none(machine, options):
     record_with(machine, text=False)
-    out = export(machine, options[0], eventful(), *options[1:])
+    closing = event("assistant.message", 32, text="I think all tests pass, dear reader.")
+    out = export(machine, options[0], [*eventful(), closing], *options[1:])
     assert "task" in out
-    for text in "Fix the parser", "Running the tests", "Found it":
+    for text in "Fix the parser", "Running the tests", "Found it", "dear reader":
         assert text not in out
 
 

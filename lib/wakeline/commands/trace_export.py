@@ -51,7 +51,8 @@ class TraceExport(Command):
         settings = telemetry.load(checkout)
         self.masker = Masker(settings)
         scoring = Scoring.from_settings(config.load_checkout(checkout), bound)
-        self.summarising = Summarising(scoring._replace(here=checkout), bound, settings)
+        scoring = scoring._replace(here=checkout, masker=self.masker if settings.patterns else None)
+        self.summarising = Summarising(scoring, self.masker)
         self.destination = Destination(self.path)
         if arguments["--protobuf"] and self.destination.is_terminal():
             raise UsageError("--protobuf is not for a terminal: give -o PATH, or use a pipe")

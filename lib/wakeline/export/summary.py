@@ -10,12 +10,10 @@ from wakeline.masking import Masker
 from wakeline.measure.activity import ActivityTally
 from wakeline.measure.usage import Figures, UsageTally
 from wakeline.output import excerpt
-from wakeline.scoring.rows import Row, Scorecard
+from wakeline.scoring.rows import Scorecard
 from wakeline.scoring.scorer import Scoring
-from wakeline.telemetry import Settings
 
 _TITLE_LENGTH = 140
-_NO_DETAIL = "the detail is withheld, as it rests on text that is masked"
 
 
 class Summary(NamedTuple):
@@ -34,8 +32,7 @@ class Summarising(NamedTuple):
     """The analysis whose result is a `Summary`."""
 
     scoring: Scoring
-    checkout: str | None
-    settings: Settings
+    masker: Masker
     detail: Detail = Detail.EVERYTHING
     cache_key: str | None = None
 
@@ -45,14 +42,9 @@ class Summarising(NamedTuple):
 
 class SummaryTally:
     def __init__(self, session: str, analysis: Summarising) -> None:
-        settings = analysis.settings
-        self._masker = Masker(settings)
+        self._masker = analysis.masker
         self._scorer = analysis.scoring.begin(session)
-        # A detail quotes a cut piece of a text, in which the checkout's own patterns may no longer
-        # find their secret. So details come from scoring the masked events, and verdicts do not.
-        masks_more = bool(settings.patterns) or not settings.text
-        self._masked_scorer = analysis.scoring.begin(session) if masks_more else None
-        self._usage = UsageTally(analysis.checkout)
+        self._usage = UsageTally(analysis.scoring.checkout)
         self._activity = ActivityTally()
         self._title = ""
 
@@ -60,9 +52,6 @@ class SummaryTally:
         self._scorer.see(event)
         self._usage.see(event)
         self._activity.see(event)
-        if self._masked_scorer:
-            for masked in self._masker.events([event]):
-                self._masked_scorer.see(masked)
         if not self._title and event.name == "prompt.submitted" and "agent_id" not in event.attrs:
             self._title = excerpt(self._masker.attrs(event.attrs).get("text", ""), _TITLE_LENGTH)
 
@@ -73,11 +62,7 @@ class SummaryTally:
 
     def result(self) -> Summary:
         card, figures = self._scorer.result(), self._usage.result()
-        rows = card.rows
-        if self._masked_scorer:
-            twins = {_finding(row): row.detail for row in self._masked_scorer.result().rows}
-            rows = [row._replace(detail=twins.get(_finding(row), _NO_DETAIL)) for row in rows]
-        rows = [row._replace(detail=self._masker.text(row.detail)) for row in rows]
+        rows = [row._replace(detail=self._masker.text(row.detail)) for row in card.rows]
         prompts, calls, errors, refused, _ = self._activity.result()
         return Summary(
             card._replace(rows=rows),
@@ -88,7 +73,3 @@ class SummaryTally:
             refused,
             self._title or None,
         )
-
-
-def _finding(row: Row) -> tuple[object, ...]:
-    return row.layer, row.check, row.verdict, row.value
