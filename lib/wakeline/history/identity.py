@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 
 from wakeline.events import Event
 from wakeline.harnesses.calls import fingerprint
 from wakeline.harnesses.logs import LAST_RECORD
+from wakeline.history.digests import DigestTable
 
 # An import keeps each event's identity, which masking and cutting would otherwise change.
 IMPORT_ID = "import_id"
@@ -30,14 +30,14 @@ def name_of(event: Event, global_ids: bool) -> Hashable:
 
 def identified(reading: Iterable[Event]) -> Iterator[Event]:
     """The events, each with the `import_id` that it has or would get."""
-    occurrences: Counter[int] = Counter()
+    occurrences = DigestTable()
     global_ids = False
     for event in reading:
         if event.name == "trace.source":
             global_ids |= bool(event.attrs.get("global_ids"))
         elif IMPORT_ID not in event.attrs and event.name != LAST_RECORD:
             name = name_of(event, global_ids)
-            occurrences[alike := hash((event.session, event.name, name))] += 1
+            occurrence = occurrences.count(hash((event.session, event.name, name)))
             event = event.copy()
-            event.attrs[IMPORT_ID] = fingerprint(event.name, repr((name, occurrences[alike])))
+            event.attrs[IMPORT_ID] = fingerprint(event.name, repr((name, occurrence)))
         yield event

@@ -10,17 +10,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from wakeline.events import Event
+from wakeline.history.calls import with_call_ids, with_hooked_calls_once
 from wakeline.history.copies import without_copies
 from wakeline.history.hindsight import with_chronicle
 from wakeline.history.identity import IMPORT_ID, identified
-from wakeline.history.pairing import with_call_ids
+from wakeline.history.strands import Strand, strands_of
 from wakeline.history.streams import Stream, amended, merged
 from wakeline.history.tasks import Tasks
 from wakeline.history.witnesses import with_hooks
 from wakeline.history.wrapped import with_runs_placed
 
 _Readings = Sequence[Iterable[Event]]
-_VIAS = ("log", "hook", "chronicle", "exec")
+_RECORDERS = ("hook", "chronicle", "exec")
 
 
 def join(logs: _Readings, traces: _Readings = ()) -> Iterable[Event]:
@@ -31,25 +32,30 @@ def join(logs: _Readings, traces: _Readings = ()) -> Iterable[Event]:
     if not traces:
         return without_copies(logs)
     keep = list if all(isinstance(each, list) for each in (*logs, *traces)) else _unkept
-    strands = _strands(traces)
-    events = keep(_with_imports(logs, strands["log"]))
-    if strands["hook"] or strands["exec"]:
+    strands = list(strands_of(traces))
+    hooks, chronicles, runs = ([each for each in strands if each.via == via] for via in _RECORDERS)
+    imports = _imports(strands)
+    events = keep(_with_imports(logs, imports))
+    if hooks or runs:
         events = keep(Stream(with_call_ids, events))
 
-    tasks = Tasks([*strands["hook"], *strands["exec"]], events if strands["exec"] else ())
-    if strands["hook"]:
-        hooks = merged([Stream(tasks.scattered, strand) for strand in strands["hook"]])
-        events = keep(with_hooks(events, keep(Stream(with_call_ids, hooks))))
-    if strands["chronicle"]:
-        events = keep(with_chronicle(events, keep(_with_imports([], strands["chronicle"]))))
-    runs = [Stream(tasks.scattered, strand) for strand in strands["exec"]]
-    events = tasks.gathered(merged([events, *runs]))
-    return with_runs_placed(keep(events)) if runs else events
+    tasks = Tasks([strand.outline for strand in hooks + runs], events if runs else ())
+    if hooks:
+        scattered = merged([tasks.scattered(strand) for strand in hooks])
+        hooked = keep(Stream(with_hooked_calls_once, scattered))
+        events = keep(with_hooks(events, hooked)) if logs or imports else hooked
+    if chronicles:
+        rows = keep(_with_imports([], [strand.events for strand in chronicles]))
+        events = keep(with_chronicle(events, rows))
+    events = tasks.gathered(merged([events, *map(tasks.scattered, runs)]))
+    if not runs:
+        return events
+    return with_runs_placed(keep(events), [run for strand in strands for run in strand.runs])
 
 
 def logged(logs: _Readings, traces: _Readings) -> Iterable[Event]:
     """What logs and earlier imports of them hold, each event once and with its `import_id`."""
-    return _logged([*logs, *_strands(traces)["log"]])
+    return _logged([*logs, *_imports(strands_of(traces))])
 
 
 def _with_imports(logs: _Readings, imports: _Readings) -> Iterable[Event]:
@@ -68,19 +74,8 @@ def _unkept(events: Iterable[Event]) -> Iterable[Event]:
     return events
 
 
-def _strands(traces: _Readings) -> dict[str, list[Iterable[Event]]]:
-    """By `via`, what each source wrote to each trace. Only that is in order of time."""
-    strands: dict[str, list[Iterable[Event]]] = {via: [] for via in _VIAS}
-    for trace in traces:
-        for source, via in dict.fromkeys((event.source, event.via) for event in trace):
-            strand = Stream(_strand, trace, source, via)
-            is_small = isinstance(trace, list) or via == "exec"
-            strands.get(via, strands["log"]).append(list(strand) if is_small else strand)
-    return strands
-
-
-def _strand(trace: Iterable[Event], source: str, via: str) -> Iterator[Event]:
-    return (event for event in trace if event.via == via and event.source == source)
+def _imports(strands: Iterable[Strand]) -> _Readings:
+    return [strand.events for strand in strands if strand.via not in _RECORDERS]
 
 
 def _without_import_ids(events: Iterable[Event]) -> Iterator[Event]:

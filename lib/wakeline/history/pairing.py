@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, Protocol, TypeVar
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
 
-from wakeline.events import Event, subject
-from wakeline.history.streams import amended
+from wakeline.history.span import NO_TIME
 
 # Stored texts are cut, the shortest of them to a hundred characters.
 _OPENING = 24
-
-
-class Timed(Protocol):
-    time: float | None
-
-
-T = TypeVar("T", bound=Timed)
 
 
 def opening(attrs: dict[str, Any]) -> int | None:
@@ -32,55 +24,54 @@ def file_names(attrs: dict[str, Any]) -> tuple[str, ...]:
     return tuple(path.replace("\\", "/").rpartition("/")[2] for path in attrs.get("paths", ()))
 
 
-def with_call_ids(events: Iterable[Event]) -> Iterator[Event]:
-    """The events, with a made-up id for each call that has none.
+class Candidates:
+    """Items of one source, each given as its key, its number and its time."""
 
-    A result belongs to the latest call like it, since an earlier one that is still open was
-    most likely refused.
-    """
-    made: Counter[str] = Counter()
-    waiting: defaultdict[Hashable, list[str]] = defaultdict(list)
-    for event in events:
-        attrs = event.attrs
-        if event.name in ("tool.pre", "tool.post") and "call_id" not in attrs:
-            what = attrs.get("fingerprint") or subject(attrs)
-            alike = waiting[hash((event.session, attrs.get("agent_id"), what))]
-            if event.name == "tool.pre" or not alike:
-                made[event.session] += 1
-                alike.append(f"{event.via}-{made[event.session]}")
-            call = alike[-1] if event.name == "tool.pre" else alike.pop()
-            event = amended(event, {"call_id": call})
-        yield event
+    def __init__(self, items: Iterable[tuple[int, int, float]]) -> None:
+        self.keys, self.numbers, self.times = array("q"), array("i"), array("d")
+        for key, number, time in items:
+            self.keys.append(key)
+            self.numbers.append(number)
+            self.times.append(time)
+
+    def by_key(self) -> Iterator[tuple[int, Iterator[int]]]:
+        key_of = self.keys.__getitem__
+        return groupby(array("i", sorted(range(len(self.keys)), key=key_of)), key_of)
 
 
-def pairs(
-    ours: Iterable[T], theirs: Iterable[T], key: Callable[[T], Hashable | None]
-) -> Iterator[tuple[T, T]]:
-    """Items of two sources with the same key, other than None, paired in order."""
-    sides: tuple[defaultdict[Hashable, list[T]], ...] = defaultdict(list), defaultdict(list)
-    for side, items in zip(sides, (ours, theirs), strict=True):
-        for item in items:
-            if (name := key(item)) is not None:
-                side[name].append(item)
-    left, right = sides
-    return chain.from_iterable(_aligned(left[name], right[name]) for name in left if name in right)
+def pairs(ours: Candidates, theirs: Candidates) -> Iterator[tuple[int, int]]:
+    """The numbers of items with the same key, paired in order."""
+    their_groups = theirs.by_key()
+    their_group = next(their_groups, None)
+    for key, our_group in ours.by_key():
+        while their_group and their_group[0] < key:
+            their_group = next(their_groups, None)
+        if their_group and their_group[0] == key:
+            left, right = list(our_group), list(their_group[1])
+            if len(left) < len(right):
+                right = _nearest(right, theirs.times, [ours.times[each] for each in left])
+            elif len(left) > len(right):
+                left = _nearest(left, ours.times, [theirs.times[each] for each in right])
+            for one, other in zip(left, right, strict=True):
+                yield ours.numbers[one], theirs.numbers[other]
 
 
-def _aligned(left: Sequence[T], right: Sequence[T]) -> Iterator[tuple[T, T]]:
-    """Where one source has more of a kind than the other, the times tell which are left over."""
-    if len(left) > len(right):
-        yield from ((one, other) for other, one in _aligned(right, left))
-        return
+def _nearest(items: list[int], times: Sequence[float], moments: list[float]) -> list[int]:
+    """One item for each moment, in order. The times tell which items are left over."""
+    chosen = []
     place = 0
-    for number, item in enumerate(left):
-        last_possible = len(right) - len(left) + number
-        while place < last_possible and _is_nearer(right[place + 1], right[place], item):
+    for number, moment in enumerate(moments):
+        last_possible = len(items) - len(moments) + number
+        while place < last_possible and _is_nearer(
+            times[items[place + 1]], times[items[place]], moment
+        ):
             place += 1
-        yield item, right[place]
+        chosen.append(items[place])
         place += 1
+    return chosen
 
 
-def _is_nearer(later: Timed, earlier: Timed, item: Timed) -> bool:
-    if later.time is None or earlier.time is None or item.time is None:
+def _is_nearer(later: float, earlier: float, moment: float) -> bool:
+    if NO_TIME in (later, earlier, moment):
         return False
-    return later.time < item.time or abs(later.time - item.time) < abs(earlier.time - item.time)
+    return later < moment or abs(later - moment) < abs(earlier - moment)

@@ -11,6 +11,8 @@ from wakeline.errors import describe
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, formats
 from wakeline.harnesses.trace import NAME as TRACE
+from wakeline.history.calls import with_hooked_calls_once
+from wakeline.history.streams import Stream
 from wakeline.jsonl import Problems, Unreadable, size_of
 
 # Logs that are joined are read more than once; up to this size their events are kept instead.
@@ -72,7 +74,7 @@ class Findings(NamedTuple):
 
 def survey_alone(log: Log, analysis: Analysis) -> Findings:
     problems = Problems()
-    return _survey(_Reading(log, analysis.detail, problems), analysis, problems)
+    return _survey(read_alone(log, analysis.detail, problems), analysis, problems)
 
 
 def survey_joined(logs: Sequence[Log], analysis: Analysis) -> Findings:
@@ -82,7 +84,8 @@ def survey_joined(logs: Sequence[Log], analysis: Analysis) -> Findings:
 
 
 def read_alone(log: Log, detail: Detail, problems: Problems) -> Iterable[Event]:
-    return _Reading(log, detail, problems)
+    reading = _Reading(log, detail, problems)
+    return Stream(with_hooked_calls_once, reading) if log.format == TRACE else reading
 
 
 def read_joined(logs: Sequence[Log], detail: Detail, problems: Problems) -> Iterable[Event]:
@@ -180,9 +183,9 @@ class _Followed:
         # Other harnesses number their requests afresh in each session.
         if self.declared("global_ids"):
             keys.extend(map(_checksum, requests))
-        recorded = any(via != "log" for _, via in self.origins)
+        has_runs = any(via == "exec" for _, via in self.origins)
         several = len(self.origins) > 1 or len(self.declarations) > 1
-        return self.has_copies or recorded or several or len(set(requests)) < len(requests)
+        return self.has_copies or has_runs or several or len(set(requests)) < len(requests)
 
     def summary(self) -> Session:
         harnesses = [source for source, via in self.origins if via != "exec"]

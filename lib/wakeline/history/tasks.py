@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD
+from wakeline.history.digests import DigestTable
+from wakeline.history.strands import Strand
 from wakeline.history.streams import Stream, amended
 
 # While sources are joined, the trace that an event was recorded in.
@@ -22,7 +24,7 @@ _BETWEEN_TURNS = ("trace.source", "session.start", "session.end", "instructions.
 
 class Tasks:
     def __init__(self, recorded: Sequence[Iterable[Event]], logged: Iterable[Event]) -> None:
-        """`recorded` is what hooks and wrapped calls wrote."""
+        """`recorded` outlines what hooks and wrapped calls wrote."""
         # The shell of a sub-agent may get an id that only the log ties to its session.
         self._session_of_shell = {
             event.attrs.get("harness_session"): event.session
@@ -35,9 +37,16 @@ class Tasks:
                 tasks_of[session][task] = None
         self._members = {name: list(of) for name, of in tasks_of.items() if of.keys() != {name}}
 
-    def scattered(self, strand: Iterable[Event]) -> Iterator[Event]:
+    def scattered(self, strand: Strand) -> Iterable[Event]:
         """Recorded events, each in its harness's session, where its log's events are."""
-        for event, session, task in self._placed(strand):
+        stays = all(
+            event.session == session and session not in self._members
+            for event, session, _ in self._placed(strand.outline)
+        )
+        return strand.events if stays else Stream(self._scattered, strand.events)
+
+    def _scattered(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event, session, task in self._placed(events):
             if (is_gathered := session in self._members) or event.session != session:
                 event = amended(event, {TASK: task if is_gathered else None})
                 event.session = event.attrs["harness_session"] = session
@@ -93,7 +102,7 @@ class _Gathering:
     def __init__(self, owners: dict[str, list[str]]) -> None:
         self._owners = owners
         self._turns: Counter[str] = Counter()
-        self._users: dict[int, str] = {}
+        self._users = DigestTable()
         self._declarations: dict[tuple[str, str, str], tuple[Event, set[str]]] = {}
 
     def of(self, events: Iterable[Event]) -> Iterator[Event]:
@@ -128,8 +137,9 @@ class _Gathering:
         for key in _IDS:
             # Some harnesses number these afresh in each session.
             if key in attrs:
-                user = self._users.setdefault(hash((task, key, attrs[key])), session)
-                changes[key] = attrs[key] if user == session else f"{attrs[key]}@{session}"
+                user = self._users.setdefault(hash((task, key, attrs[key])), hash(session))
+                if user != hash(session):
+                    changes[key] = f"{attrs[key]}@{session}"
         if task in self._owners.get(attrs.get("parent_session", ""), ()):
             changes["parent_session"] = None
         event = amended(event, changes)

@@ -1,0 +1,63 @@
+"""A mapping small enough to hold an entry for each event of a very long session."""
+
+from __future__ import annotations
+
+from array import array
+
+_FIRST_SIZE = 64
+
+
+class DigestTable:
+    """From `hash` values to whole numbers. A dict takes four times the memory."""
+
+    __slots__ = ("_keys", "_room", "_values")
+
+    def __init__(self) -> None:
+        self._allot(_FIRST_SIZE)
+
+    def get(self, digest: int, default: int = -1) -> int:
+        slot = self._slot(digest or 1)
+        return self._values[slot] if self._keys[slot] else default
+
+    def setdefault(self, digest: int, value: int) -> int:
+        return self._values[slot] if (slot := self._claim(digest, value)) >= 0 else value
+
+    def put(self, digest: int, value: int) -> None:
+        if (slot := self._claim(digest, value)) >= 0:
+            self._values[slot] = value
+
+    def count(self, digest: int) -> int:
+        """How often this has been counted, now included."""
+        if (slot := self._claim(digest, 1)) < 0:
+            return 1
+        self._values[slot] += 1
+        return self._values[slot]
+
+    def _claim(self, digest: int, value: int) -> int:
+        """The slot of a known digest; for a new one, which gets the value, -1."""
+        slot = self._slot(key := digest or 1)  # 0 marks a free slot.
+        if self._keys[slot]:
+            return slot
+        self._keys[slot], self._values[slot] = key, value
+        self._room -= 1
+        if not self._room:
+            self._grow()
+        return -1
+
+    def _slot(self, key: int) -> int:
+        keys = self._keys
+        slot = key % len(keys)
+        while (found := keys[slot]) and found != key:
+            slot -= 1  # Below 0, an index goes on from the end.
+        return slot % len(keys)
+
+    def _allot(self, size: int) -> None:
+        self._keys, self._values = array("q", [0]) * size, array("q", [0]) * size
+        self._room = size * 2 // 3
+
+    def _grow(self) -> None:
+        entries = zip(self._keys, self._values, strict=True)
+        self._allot(2 * len(self._keys))
+        for key, value in entries:
+            if key:
+                self._claim(key, value)
