@@ -30,6 +30,8 @@ _COST_OF_A_LOG = 30_000
 class _Group(NamedTuple):
     logs: tuple[Log, ...]
     joined: bool
+    has_copies: bool = True
+    """Whether a harness's own log in it is tangled even on its own."""
 
 
 class Archive:
@@ -91,7 +93,7 @@ class Archive:
         wanted = {session.id for session in sessions}
         for group in self._groups_of(sessions):
             if group.joined:
-                events = survey.read_joined(group.logs, detail, self.problems)
+                events = survey.read_joined(group.logs, detail, self.problems, group.has_copies)
             else:
                 events = survey.read_alone(group.logs[0], detail, self.problems)
             yield from (
@@ -162,8 +164,10 @@ class Archive:
 
 def _survey_batch(analysis: Analysis, batch: list[tuple[int, _Group]]) -> list[Findings]:
     return [
-        survey.survey_joined(logs, analysis) if joined else survey.survey_alone(logs[0], analysis)
-        for _, (logs, joined) in batch
+        survey.survey_joined(logs, analysis, has_copies)
+        if joined
+        else survey.survey_alone(logs[0], analysis)
+        for _, (logs, joined, has_copies) in batch
     ]
 
 
@@ -208,9 +212,14 @@ def _overlapping(surveyed: list[tuple[_Group, Findings]]) -> list[_Group]:
     members: dict[int, list[Log]] = {}
     for number in leaders:
         members.setdefault(_leader(leaders, number), []).extend(surveyed[number][0].logs)
+    tangled = {group.logs[0] for group, findings in surveyed if findings.tangled}
     # A harness's own log has its texts whole, so it is preferred to a stored copy.
     return [
-        _Group(tuple(sorted(logs, key=lambda log: log.format == TRACE)), joined=True)
+        _Group(
+            tuple(sorted(logs, key=lambda log: log.format == TRACE)),
+            joined=True,
+            has_copies=any(log in tangled and log.format != TRACE for log in logs),
+        )
         for logs in members.values()
     ]
 

@@ -24,10 +24,11 @@ _Readings = Sequence[Iterable[Event]]
 _RECORDERS = ("hook", "chronicle", "exec")
 
 
-def join(logs: _Readings, traces: _Readings = ()) -> Iterable[Event]:
+def join(logs: _Readings, traces: _Readings = (), *, has_copies: bool = True) -> Iterable[Event]:
     """The joined events by time. Each reading can start over, and earlier ones are preferred.
 
-    Beside a trace, a log must be read at `Detail.EVERYTHING`.
+    Beside a trace, a log must be read at `Detail.EVERYTHING`. Where there is just one log and
+    it is known to hold no copies, `has_copies=False` saves a reading of it.
     """
     if not traces:
         return without_copies(logs)
@@ -35,7 +36,8 @@ def join(logs: _Readings, traces: _Readings = ()) -> Iterable[Event]:
     strands = list(strands_of(traces))
     hooks, chronicles, runs = ([each for each in strands if each.via == via] for via in _RECORDERS)
     imports = _imports(strands)
-    events = keep(_with_imports(logs, imports))
+    is_settled = len(logs) == 1 and not (has_copies or imports)
+    events = logs[0] if is_settled else keep(_with_imports(logs, imports))
     if hooks or runs:
         events = keep(Stream(with_call_ids, events))
 

@@ -77,9 +77,10 @@ def survey_alone(log: Log, analysis: Analysis) -> Findings:
     return _survey(read_alone(log, analysis.detail, problems), analysis, problems)
 
 
-def survey_joined(logs: Sequence[Log], analysis: Analysis) -> Findings:
+def survey_joined(logs: Sequence[Log], analysis: Analysis, has_copies: bool = True) -> Findings:
     problems = Problems()
-    findings = _survey(read_joined(logs, analysis.detail, problems), analysis, problems)
+    events = read_joined(logs, analysis.detail, problems, has_copies)
+    findings = _survey(events, analysis, problems)
     return findings._replace(keys=b"", tangled=False)
 
 
@@ -88,10 +89,12 @@ def read_alone(log: Log, detail: Detail, problems: Problems) -> Iterable[Event]:
     return Stream(with_hooked_calls_once, reading) if log.format == TRACE else reading
 
 
-def read_joined(logs: Sequence[Log], detail: Detail, problems: Problems) -> Iterable[Event]:
+def read_joined(
+    logs: Sequence[Log], detail: Detail, problems: Problems, has_copies: bool = True
+) -> Iterable[Event]:
     from wakeline.history.join import join
 
-    return join(*readings_of(logs, detail, problems))
+    return join(*readings_of(logs, detail, problems), has_copies=has_copies)
 
 
 def readings_of(
