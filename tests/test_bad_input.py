@@ -52,10 +52,12 @@ def lines_of(records):
         b"{}",
         b"\0" * 100,
         b"\xff\xfe\xfd",
+        b"{" + b"\0" * 100,
         b'{"type":"assistant","message":"words"}',
         b'{"type":"assistant","message":{"id":"m9","usage":{"output_tokens":"many"}}}',
         b'{"type":"assistant","message":{"id":"m9","usage":{"output_tokens":-5}}}',
         b'{"type":"user","message":{"content":42}}',
+        b'{"message":{"id":"m9","usage":{"output_tokens":5}}}',
         b'{"type":"user","deep":' + b"[" * 100_000 + b"]" * 100_000 + b"}",
         b'{"type":"user","message":{"content":[{"type":"tool_result","content":"' + b"x" * 9000,
     ],
@@ -160,8 +162,56 @@ def test_limits_refuse_a_line_or_a_file(tmp_path, monkeypatch):
     problems = jsonl.Problems()
     assert list(jsonl.Lines(str(long), problems).records()) == [{"n": 1}, {"n": 3}]
     assert list(jsonl.Lines(str(bomb), problems).records()) == [{"n": 1}]
-    assert problems[str(long)] == "skipped 1 damaged line"
+    assert problems[str(long)] == "skipped 1 damaged line (1 longer than 2 MiB)"
     assert "unpacks to more than" in problems[str(bomb)]
+
+
+def test_a_bomb_is_refused_however_large_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(jsonl, "UNPACKED_FLOOR", 1 << 20)
+    bomb = tmp_path / "bomb"
+    # The padding would buy the bomb 400 MiB, if the size of the file set the limit.
+    bomb.write_bytes(gzip.compress(bytes(1 << 20)) * 200 + bytes(2 << 20))
+    problems = jsonl.Problems()
+    assert list(jsonl.Lines(str(bomb), problems).records()) == []
+    assert "unpacks to more than" in problems[str(bomb)]
+
+
+def test_giving_up_on_a_file_keeps_what_was_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(jsonl, "MAX_DAMAGED_LINES", 10)
+    log, agent = sample(), Transcript(isSidechain=True, agentId="a")
+    agent.reply(tokens=usage(output=7))
+    agent.records += ["junk"] * 10
+    ruined = agent.write(tmp_path / "session-1" / "subagents" / "agent-a.jsonl")
+    archive = Archive.of_files([str(log.write(tmp_path / "session-1.jsonl"))])
+    [figures] = (Figures(*session.result) for session in archive.sessions(Usage(None)))
+    assert (figures.out, figures.sub_out) == (111, 7)
+    assert archive.problems == {str(ruined): "not read: gave up after 10 damaged lines"}
+
+
+LONG = {
+    "context tags": lambda log: log.prompt("<ide_selection></ide_selection> " * 300_000 + "Go"),
+    "directory": lambda log: log.prompt(sessionId="other", cwd="/a" * 2_000_000),
+    "ids": lambda log: [log.reply(sessionId="s" * 3_000_000 + end) for end in "12"],
+    "blank lines": lambda log: log.records.append("\n" * 30_000_000),
+}
+
+
+@pytest.mark.parametrize("kind", LONG)
+def test_a_long_hostile_text_does_not_hang_a_command(machine, kind):
+    log = Transcript()
+    log.reply(tokens=usage(output=7))
+    LONG[kind](log)
+    log.save(machine)
+    assert machine.rows("traces")[0]["out"] == 7
+
+
+@pytest.mark.parametrize(
+    ("line", "status"), [("traces -A >&-", 0), ("score - <&-", 1), ("traces --bogus 2>&-", 2)]
+)
+def test_a_closed_stream_is_an_empty_one(machine, line, status):
+    sample().save(machine)
+    result = machine.run("sh", "-c", line)
+    assert (result.status, result.out) == (status, "")
 
 
 def analyse_in_every_way(path):

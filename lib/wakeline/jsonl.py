@@ -20,7 +20,7 @@ from wakeline.errors import Failure, describe
 
 MAX_LINE = 64 << 20
 MAX_DAMAGED_LINES = 100_000
-# A compressed file may unpack to this many bytes, plus so many times its own size.
+# A compressed file may unpack to this many bytes, plus so many times what was read of it.
 UNPACKED_FLOOR, UNPACKED_RATIO = 256 << 20, 200
 COMPRESSED_SUFFIXES = (".gz", ".zst")
 
@@ -51,9 +51,10 @@ class Problems(dict[str, str]):
             reason += f" (a link to {os.path.realpath(path)}, outside what this command may read)"
         self[path] = _UNREAD + reason
 
-    def damaged(self, path: str, lines: int) -> None:
+    def damaged(self, path: str, lines: int, overlong: int = 0) -> None:
         if lines:
-            self[path] = f"skipped {lines} damaged line{'s' if lines > 1 else ''}"
+            cause = f" ({overlong} longer than {MAX_LINE >> 20} MiB)" if overlong else ""
+            self[path] = f"skipped {lines} damaged line{'s' if lines > 1 else ''}{cause}"
 
 
 class Lines:
@@ -65,7 +66,7 @@ class Lines:
     def __init__(self, path: str, problems: Problems) -> None:
         self.path = path
         self._problems = problems
-        self._skipped = 0
+        self._skipped = self._overlong = 0
         self._failure: BaseException | None = None
 
     def __iter__(self) -> Iterator[bytes]:
@@ -75,18 +76,20 @@ class Lines:
     def blocks(self) -> Iterator[bytes]:
         """Runs of whole lines, each with its newline, for a reader that would not copy them."""
         try:
-            yield from _whole_lines(_chunks(self.path))
+            for block in _whole_lines(_chunks(self.path)):
+                self._overlong += block is _OVERLONG
+                yield block
+                if self._skipped >= MAX_DAMAGED_LINES:
+                    raise Unreadable(f"gave up after {MAX_DAMAGED_LINES} damaged lines")
         except (OSError, Unreadable) as error:
             self._failure = error
             self._report()
 
     def skip(self, line: bytes = b"?") -> None:
         """Count a line as damaged, unless it is blank."""
-        if line.strip():
+        if line and not line.isspace():
             self._skipped += 1
             self._report()
-        if self._skipped >= MAX_DAMAGED_LINES:
-            raise Unreadable(f"gave up after {self._skipped} damaged lines")
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The lines that hold a JSON object."""
@@ -100,7 +103,7 @@ class Lines:
         if self._failure is not None:
             self._problems.unread(self.path, self._failure)
         else:
-            self._problems.damaged(self.path, self._skipped)
+            self._problems.damaged(self.path, self._skipped, self._overlong)
 
 
 def spool(name: str, stream: IO[bytes]) -> None:
@@ -180,11 +183,16 @@ def decode(text: bytes) -> Any:
     try:
         return ujson.loads(text)
     except ValueError:
+        if text.isascii():
+            raise
         # Files that were joined with cat can have a byte order mark on any line.
         return ujson.loads(text.decode("utf-8-sig", "replace"))
 
 
 def decode_object(text: bytes) -> dict[str, Any] | None:
+    # Decoding takes several times a line's size, which one that was cut off is not worth.
+    if text[-16:].rstrip()[-1:] not in (b"}", b""):
+        return None
     try:
         value = decode(text)
     except ValueError:
@@ -247,16 +255,15 @@ def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _unpacked(file: IO[bytes], *, gzip: bool) -> Iterator[bytes]:
-    limit = UNPACKED_FLOOR + UNPACKED_RATIO * os.fstat(file.fileno()).st_size
     stream, corrupt = _open_gzip(file) if gzip else _open_zstd(file)
     size = 0
     try:
         while chunk := stream.read1(_CHUNK):
             size += len(chunk)
-            if size > limit:
+            if size > (limit := UNPACKED_FLOOR + UNPACKED_RATIO * file.tell()):
                 raise Unreadable(f"unpacks to more than {limit >> 20} MiB")
             # Blank lines pack to nothing, and would each cost a reader its time.
-            yield _BLANK_LINES.sub(b"\n", chunk)
+            yield _BLANK_LINES.sub(b"\n", chunk) if b"\n" in chunk else chunk
     except (EOFError, corrupt) as error:
         raise Unreadable(f"broken after {size} unpacked bytes: {error}") from None
 
@@ -279,12 +286,7 @@ def _open_zstd(file: IO[bytes]) -> tuple[io.BufferedIOBase, type[Exception]]:
 
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     first = next(chunks, b"")
-    # Text that people save starts with an ASCII character, so UTF-16 shows a NUL early.
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in first[2:4]:
-        encoding = "utf-16"
-    elif first.startswith((b"{\0", b"\0{")):
-        encoding = "utf-16-le" if first[0] else "utf-16-be"
-    else:
+    if (encoding := _utf16_encoding(first)) is None:
         yield first[3:] if first.startswith(codecs.BOM_UTF8) else first
         yield from chunks
         return
@@ -292,3 +294,15 @@ def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     yield decoder.decode(first).encode()
     for chunk in chunks:
         yield decoder.decode(chunk).encode()
+
+
+def _utf16_encoding(start: bytes) -> str | None:
+    # Text that people save starts with an ASCII character, so UTF-16 shows a NUL early.
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and b"\0" in start[2:4]:
+        encoding = "utf-16"
+    elif start.startswith((b"{\0", b"\0{")):
+        encoding = "utf-16-le" if start[0] else "utf-16-be"
+    else:
+        return None
+    # So may a damaged first line, but then the keys that follow have no NUL after their quotes.
+    return encoding if start.count(b'"\0') >= start.count(b'":') else None

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import posixpath
 
+# No system resolves a longer path, and Python's attempt takes quadratic time.
+_LONGEST_PATH = 4096
+
 
 def _has_drive(path: str) -> bool:
     return path[1:3] in (":\\", ":/") or path.startswith("\\\\")
@@ -17,7 +20,7 @@ def is_absolute(path: str) -> bool:
 def normalise(path: str) -> str:
     """The path with forward slashes, and without `.` and `..`."""
     if not path.startswith("/"):
-        path = path.replace("\\", "/")
+        path = path.removeprefix("\\\\?\\").replace("\\", "/")
     return posixpath.normpath(path)
 
 
@@ -34,11 +37,15 @@ def is_inside(path: str, folder: str) -> bool:
     return relative_to(path, folder) is not None
 
 
+def resolve(path: str) -> str:
+    """The path without the links that exist on this machine, if it can be one of its paths."""
+    try:
+        is_local = os.path.isabs(path) and len(path) <= _LONGEST_PATH
+        return os.path.realpath(path) if is_local else path
+    except (OSError, ValueError):
+        return path
+
+
 def leads_inside(path: str, real_folder: str) -> bool:
     """Like `is_inside`, but also through the links that exist on this machine."""
-    if is_inside(path, real_folder):
-        return True
-    try:
-        return os.path.isabs(path) and is_inside(os.path.realpath(path), real_folder)
-    except (OSError, ValueError):
-        return False
+    return is_inside(path, real_folder) or is_inside(resolve(path), real_folder)

@@ -118,3 +118,22 @@ def test_it_is_private_and_holds_no_secret(machine):
     assert b"Use " in stored.read_bytes()
     assert secret[:12].encode() not in stored.read_bytes()
     assert [stat.S_IMODE(path.stat().st_mode) for path in (stored, stored.parent)] == [0o600, 0o700]
+
+
+def test_a_checkouts_own_secret_is_neither_shown_nor_kept(machine):
+    session(prompt="Use ACME-4711 now").save(machine)
+    (machine.checkout / ".wakeline-telemetry.json").write_text('{"mask": ["ACME-[0-9]+"]}')
+    time.sleep(0.05)
+    for command in ("sessions", "trace-events"):
+        shown = machine.run(command).out
+        assert "Use " in shown
+        assert "4711" not in shown
+    assert not any(b"4711" in path.read_bytes() for path in cache_files(machine))
+
+
+def test_a_failed_save_leaves_no_draft(machine, log):
+    [stored] = cache_files(machine)
+    stored.unlink()
+    stored.mkdir()
+    assert outputs(machine) == {"one": 100}
+    assert cache_files(machine) == [stored]

@@ -1,3 +1,5 @@
+import os
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -91,6 +93,34 @@ def test_a_root_is_recognised_whatever_it_is_called(two_sessions, root):
 
 def test_any_checkout_needs_none(two_sessions):
     assert len(two_sessions.rows("traces", "-A", cwd="/")) == 2
+
+
+def test_any_checkout_works_in_a_directory_that_is_gone(two_sessions):
+    result = two_sessions.run("sh", "-c", "mkdir gone; cd gone; rmdir ../gone; traces -A")
+    assert (result.status, len(result.table)) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("closed", "mode", "root", "status"),
+    [
+        (".claude", 0o000, None, 0),
+        (".claude/projects", 0o000, ".claude", 1),
+        (".claude/projects", 0o444, ".claude/projects", 1),
+    ],
+)
+def test_a_closed_folder_is_named(two_sessions, closed, mode, root, status):
+    home = two_sessions.home
+    unprivileged = []
+    if os.geteuid() == 0:
+        if not shutil.which("setpriv"):
+            pytest.skip("needs setpriv, since the superuser may read any folder")
+        unprivileged = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+    (home / closed).chmod(mode)
+    result = two_sessions.run(*unprivileged, "traces", *(["--root", home / root] if root else []))
+    (home / closed).chmod(0o700)
+    assert result.status == status
+    assert result.err.startswith(f"traces: {home / closed}: ")
+    assert "Permission denied" in result.err
 
 
 def test_ids_grow_only_where_they_would_be_alike():

@@ -1,5 +1,6 @@
 import os
 import random
+import signal
 
 import pytest
 
@@ -54,3 +55,12 @@ def test_the_work_is_done_elsewhere(workers):
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_no_work_is_lost_with_a_worker(workers):
     assert dict(workers.map(die_in_a_worker, range(4))) == {0: 0, 1: 2, 2: 4, 3: 6}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_the_caller_may_ignore_its_children(workers):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert dict(workers.map(abs, [-1, -2])) == {-1: 1, -2: 2}
+    finally:
+        signal.signal(signal.SIGCHLD, before)

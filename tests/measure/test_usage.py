@@ -66,6 +66,7 @@ def test_panels_count_requests_and_edits_count_after_the_first(machine):
         ("/src/repo/SCRATCHPAD.txt", "/src/repo", True),
         ("c:\\Src\\repo\\a.py", "C:\\src\\repo", True),
         ("C:\\src\\repo\\scratch\\a.py", "C:\\src\\repo", False),
+        ("\\\\?\\C:\\src\\repo\\a.py", "C:\\src\\repo", True),
         ("C:\\src\\other\\a.py", "C:\\src\\repo", False),
     ],
 )
@@ -109,3 +110,13 @@ def test_what_a_source_does_not_hold_is_unknown(machine, tmp_path):
     [row] = machine.rows("traces", "-A", "--root", tmp_path / "logs")
     assert (row["in"], row["out"]) == (10, 5)
     assert [row[key] for key in ("reqs", "peak", "cache_read", "panel", "edits")] == [None] * 5
+
+
+def test_an_edit_may_reach_the_checkout_through_a_link(machine):
+    link = machine.home / "link"
+    link.symlink_to(machine.checkout)
+    log = Transcript(cwd=link)
+    log.reply(launch())
+    for target in (link / "a.py", link / "scratch" / "a.py", machine.home / "a.py"):
+        log.call("Edit", file_path=str(target))
+    assert figures(machine, log)["edits"] == 1

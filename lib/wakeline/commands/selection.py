@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from wakeline import checkout, harnesses, output
 from wakeline.commands.command import Arguments
@@ -18,6 +19,9 @@ from wakeline.history.survey import Analysis, Session
 from wakeline.history.workers import Workers
 from wakeline.measure.usage import Usage
 from wakeline.sandbox import Needs
+
+if TYPE_CHECKING:
+    from wakeline.masking import Masker
 
 OPTIONS = """
 Choosing sessions (which never changes a session's lifetime figures):
@@ -51,8 +55,7 @@ class Selection:
         if everywhere and arguments["--name"]:
             raise UsageError("--name names a checkout, so it excludes -A and FILE")
 
-        find_root = checkout.find_root_if_any if everywhere else checkout.find_root
-        self.checkout = find_root(arguments["-C"] or ".")
+        self.checkout = _find_checkout(arguments["-C"], optional=everywhere)
         self.scope = Scope() if everywhere else Scope(self.checkout, arguments["--name"])
         if self.files:
             sources = Sources.of_files(self.files)
@@ -76,6 +79,17 @@ class Selection:
     def usage(self) -> Usage:
         """The cheapest analysis, which also serves to list sessions."""
         return Usage(self.scope.checkout, Detail.OUTCOMES if self._strict else Detail.USAGE)
+
+    def own_masker(self) -> Masker | None:
+        """What masks the checkout's own patterns too, if it has any."""
+        from wakeline import masking, telemetry
+
+        try:
+            settings = telemetry.load(self.checkout)
+        except Failure as error:
+            output.warn(f"{error}; only the built-in patterns are masked")
+            return None
+        return masking.Masker(settings) if settings.patterns else None
 
     def sessions(self, analysis: Analysis) -> list[Session]:
         """Every chosen session, by start, with the result of the analysis."""
@@ -131,3 +145,15 @@ class Selection:
         if self._harness not in (None, *known):
             names = ", ".join(sorted(filter(None, known)))
             raise UsageError(f"--harness {self._harness}: unknown; the harnesses are {names}")
+
+
+def _find_checkout(start: str | None, *, optional: bool) -> str | None:
+    if not optional:
+        return checkout.find_root(start or ".")
+    try:
+        return checkout.find_root_if_any(start or ".")
+    except Failure:
+        # The current directory may be a worktree that has just been removed.
+        if start:
+            raise
+        return None

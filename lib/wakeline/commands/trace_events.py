@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 
 from wakeline import jsonl, masking, output
 from wakeline.commands import selection
@@ -53,12 +54,14 @@ class TraceEvents(Command):
         if self.printer.form == "json":
             sys.stdout.writelines(jsonl.encode(event.record()) + "\n" for event in events)
         else:
-            self.printer.rows(COLUMNS.split(), map(_row, events), WIDE.split())
+            masker = self.selection.own_masker()
+            mask = masker.text if masker else masking.mask
+            self.printer.rows(COLUMNS.split(), (_row(each, mask) for each in events), WIDE.split())
         return self.selection.report()
 
 
-def _row(event: Event) -> tuple[output.Cell, ...]:
-    what = output.excerpt(masking.mask(_what(event)[: _WHAT_LENGTH * 50]), _WHAT_LENGTH)
+def _row(event: Event, mask: Callable[[str], str]) -> tuple[output.Cell, ...]:
+    what = output.excerpt(mask(_what(event)[: _WHAT_LENGTH * 50]), _WHAT_LENGTH)
     narrow = event.ts, event.source, event.name, event.attrs.get("outcome"), what or None
     return (*narrow, event.session, event.attrs.get("agent_id"), event.via)
 

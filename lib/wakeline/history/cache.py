@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from typing import Any
 from zlib import adler32, crc32
 
@@ -93,7 +94,8 @@ class Cache:
                 file.write(crc32(body).to_bytes(4) + body)
             os.replace(draft, self._path)
         except OSError:
-            pass
+            with suppress(OSError):
+                os.remove(draft)
 
     def _load(self) -> dict[Hashable, tuple[Any, ...]]:
         try:

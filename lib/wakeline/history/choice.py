@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
-from itertools import count, pairwise
+from itertools import pairwise, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from wakeline import times
@@ -68,7 +69,7 @@ def short_ids(ids: Sequence[str], least: int = 8) -> list[str]:
     ordered = sorted(lengths)
     for one, other in pairwise(ordered):
         if one[:least] == other[:least]:
-            needed = next(n for n in count(least) if one[:n] != other[:n])
+            needed = 1 + sum(takewhile(bool, map(eq, one, other)))
             lengths[one] = max(lengths[one], needed)
             lengths[other] = max(lengths[other], needed)
     return [name[: lengths[name]] for name in ids]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 import sys
@@ -17,6 +18,7 @@ from wakeline.jsonl import Problems
 
 _LOG_SUFFIXES = walking.log_suffixes(".jsonl", ".json", ".ndjson")
 _RECORDS_TO_RECOGNISE = 200
+_LONG_LINE = 1 << 20
 # A folder with more entries than this is no collection of homes.
 _MOST_HOMES = 64
 
@@ -29,6 +31,7 @@ class Sources:
         self._homes: list[tuple[LogFormat, str]] = []
         self._folders: list[str] = []
         self._files: list[str] = []
+        self._closed_homes = Problems()
 
     @classmethod
     def default(cls, checkout: str | None) -> Sources:
@@ -38,14 +41,21 @@ class Sources:
         if not present:
             raise Failure(f"no logs: none of these exists: {', '.join(home for _, home in homes)}")
         for log_format, home in present:
-            sources._add_home(log_format, os.path.abspath(home))
+            # In a home that may not be entered, the log folders would seem to be absent.
+            if os.access(home, os.X_OK):
+                sources._add_home(log_format, os.path.abspath(home))
+            else:
+                sources._closed_homes.unread(home, os.strerror(errno.EACCES))
         return sources
 
     @classmethod
     def of_roots(cls, roots: Sequence[str]) -> Sources:
         sources = cls()
         for root in dict.fromkeys(map(_checked_root, roots)):
+            known = len(sources.readable)
             if sources._add_if_home(root):
+                for place in filter(os.path.isdir, sources.readable[known:]):
+                    _checked_root(place)
                 continue
             inside = walking.entries(root, Problems())
             folders = [entry.path for entry in inside if walking.is_folder(entry)]
@@ -81,6 +91,7 @@ class Sources:
         return sources
 
     def logs(self, scope: Scope, problems: Problems) -> list[Log]:
+        problems.update(self._closed_homes)
         found = [log for each, home in self._homes for log in each.find(home, scope, problems)]
         loose = [*self._files, *self._loose_files(problems)]
         taken = {os.path.normpath(path) for log in found for path in log.files} if loose else set()
@@ -108,10 +119,10 @@ class Sources:
 
     def _format_of(self, path: str, problems: Problems) -> LogFormat | None:
         failures = Problems()
-        records = _first_records(path, failures)
-        for log_format in formats().values():
-            if records and log_format.recognises(records):
-                return log_format
+        for records in filter(None, _first_records(path, failures)):
+            for log_format in formats().values():
+                if log_format.recognises(records):
+                    return log_format
         asked_for = path in self._files
         if failures:
             problems.update(failures)
@@ -123,30 +134,36 @@ class Sources:
         return None
 
 
-def _first_records(path: str, problems: Problems) -> list[dict[str, Any]]:
+def _first_records(path: str, problems: Problems) -> Iterator[list[dict[str, Any]]]:
+    """Samples to tell a format by. Long lines come last, as decoding them takes much memory."""
     lines = list(islice(_leading_lines(path, problems), _RECORDS_TO_RECOGNISE))
     if lines and lines[0].strip() == b"{":
         document = jsonl.read_document(path, Problems())
         if isinstance(document, dict):
-            return [document]
-    return [record for record in map(jsonl.decode_object, lines) if record is not None]
+            yield [document]
+            return
+    short = [line for line in lines if len(line) < _LONG_LINE]
+    for sample in (short, lines) if len(short) < len(lines) else (lines,):
+        yield [record for record in map(jsonl.decode_object, sample) if record is not None]
 
 
 def _leading_lines(path: str, problems: Problems) -> Iterator[bytes]:
     """Enough lines to tell a format by, however long some of them are."""
     size = objects = 0
     for line in jsonl.Lines(path, problems):
-        if line.strip():
+        if not line.isspace():
             yield line
             size += len(line)
-            objects += line.startswith(b"{") and line.rstrip().endswith(b"}")
-            if size > 1 << 15 and objects >= 3:
+            objects += line.startswith(b"{") and line[-16:].rstrip().endswith(b"}")
+            if (size > 1 << 15 and objects >= 3) or size > jsonl.MAX_LINE:
                 return
 
 
 def _checked_root(root: str) -> str:
     try:
         os.scandir(root).close()
+        # Listing a folder and entering it are separate rights.
+        os.stat(os.path.join(root, os.curdir))
     except OSError as error:
         raise Failure(f"{root}: {describe(error)}") from None
     return os.path.abspath(root)

@@ -10,6 +10,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import IO, Any, NamedTuple, TypeVar
 
 from wakeline import sandbox
@@ -105,12 +106,12 @@ class Workers:
 
     def _stop(self) -> None:
         for worker in self._running:
-            try:
+            with suppress(OSError):
                 worker.orders.close()
-            except OSError:
-                pass
         while self._running:
-            self._running.pop().wait()
+            # A caller that ignores SIGCHLD leaves no child to wait for.
+            with suppress(ChildProcessError):
+                self._running.pop().wait()
 
 
 def _wanted_count() -> int:

@@ -151,6 +151,8 @@ def is_repository_file(target: str, checkout: str | None) -> bool:
     inner: str | None = paths.normalise(target)
     if checkout is not None and paths.is_absolute(target):
         inner = paths.relative_to(target, checkout)
+        if inner is None:
+            inner = paths.relative_to(paths.resolve(target), checkout)
     if inner is None:
         return False
     *folders, name = inner.split("/")

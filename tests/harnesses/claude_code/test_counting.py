@@ -252,3 +252,66 @@ def test_any_record_may_start_the_session(machine, kind):
     log.save(machine, name="named-otherwise.jsonl")
     [row] = machine.rows("sessions")
     assert (row["session"], row["start"]) == ("session-1", "2026-03-01T10:00:00Z")
+
+
+def test_any_file_under_subagents_is_a_sub_agents(machine):
+    log, agent = Transcript(), Transcript()
+    log.reply()
+    agent.reply(tokens=usage(output=7))
+    agent.save(machine, name="session-1/subagents/workflows/wf_1/helper.jsonl")
+    row = only_row(machine, log)
+    assert (row["out"], row["sub_out"]) == (1, 7)
+
+
+def test_a_meta_file_goes_with_its_sibling_whatever_the_agents_id(machine):
+    log, agent = Transcript(), Transcript(isSidechain=True, agentId="a77")
+    log.reply(use("Agent", "c1", subagent_type="reviewer"))
+    agent.reply(tokens=usage(700))
+    path = agent.save(machine, name="session-1/subagents/agent-1.jsonl")
+    path.with_suffix(".meta.json").write_text('{"toolUseId": "c1"}')
+    assert only_row(machine, log)["rev_peak"] == 700
+
+
+@pytest.mark.parametrize(("call", "calls"), [("call_0", 3), ("toolu_01", 1)])
+def test_a_gateway_may_reuse_the_id_of_a_call(machine, call, calls):
+    log = Transcript()
+    for _ in range(3):
+        log.reply(use("Bash", call, command="make"))
+        log.result(call, "Exit code 2", error=True)
+    log.records *= 2
+    log.save(machine)
+    [row] = machine.rows("sessions")
+    assert (row["calls"], row["errors"]) == (calls, calls)
+
+
+def test_a_replay_in_the_same_file_does_not_start_the_later_session(machine):
+    first = Transcript("a")
+    first.prompt()
+    first.reply(tokens=usage(output=10))
+    second = Transcript("b", start=30).copy_from(first)
+    second.prompt()
+    second.reply(tokens=usage(output=5))
+    write_lines(project_folder(machine) / "a.jsonl", first.records + second.records)
+    assert [(row["start"], row["out"], row["parent"]) for row in machine.rows("traces")] == [
+        ("2026-03-01T10:00:00Z", 10, None),
+        ("2026-03-01T10:00:30Z", 5, "a"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["../moved.jsonl", "archive/2025/moved.jsonl"])
+def test_a_transcript_that_was_moved_by_hand_is_read(machine, name):
+    log = Transcript(cwd=machine.checkout)
+    log.reply(tokens=usage(output=7))
+    log.save(machine, name=name)
+    write_lines(project_folder(machine) / "plug-in" / "notes.jsonl", [{"event": "loaded"}])
+    assert [row["out"] for row in machine.rows("traces")] == [7]
+
+
+def test_a_bare_turn_is_a_transcript_in_any_root(machine):
+    folder = machine.home / "logs"
+    write_lines(folder / "s.jsonl", [{"type": "user", "timestamp": at(0)}])
+    agent = Transcript("s", start=60)
+    agent.reply()
+    agent.write(folder / "s" / "subagents" / "agent-a.jsonl")
+    [row] = machine.rows("traces", "-A", "--root", folder)
+    assert row["start"] == "2026-03-01T10:00:00Z"

@@ -35,6 +35,11 @@ class Agents:
                 call_id=member(meta, "toolUseId"),
             )
 
+    def rename(self, by_file: str | None, stated: str) -> None:
+        """A `.meta.json` goes by the name of its file, which the records need not share."""
+        if by_file in self._described:
+            self._described.setdefault(stated, self._described[by_file])
+
     def launch(self, attrs: dict[str, Any], arguments: object) -> None:
         if (call := attrs.get("call_id")) is not None:
             self.awaited.add(call)

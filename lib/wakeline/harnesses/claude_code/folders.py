@@ -90,6 +90,14 @@ def agent_by_place(path: str) -> str | None:
     return name.removeprefix(AGENT_PREFIX) if name.startswith(AGENT_PREFIX) else None
 
 
+def agent_in(path: str, lead: str) -> str | None:
+    """The sub-agent that a file of a log is about, given the file that leads the log."""
+    agent = agent_by_place(path)
+    if agent is None and path != lead and session_by_place(path) == stem(lead) != stem(path):
+        return stem(path)
+    return agent
+
+
 def subagent_files(session_folder: str, problems: jsonl.Problems) -> list[str]:
     found = walking.files_under(os.path.join(session_folder, "subagents"), problems)
     return [

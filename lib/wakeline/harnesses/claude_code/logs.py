@@ -16,6 +16,7 @@ from wakeline.jsonl import Problems
 
 _HOME_MARKERS = (".claude.json", ".credentials.json", "shell-snapshots")
 _RECORD_TYPES = ("summary", "file-history-snapshot", "queue-operation", "last-prompt")
+_BARE_TURN = {"type", "timestamp", "cwd", "uuid"}
 
 
 class Transcripts(LogFormat):
@@ -40,7 +41,9 @@ class Transcripts(LogFormat):
         for projects in self.places(root) or ():
             for folder in walking.entries(projects, problems):
                 named = name is not None and folders.is_named_after(folder.name, name)
-                if named or _may_be_in_scope(folder, scope, name):
+                if folder.name.endswith(folders.TRANSCRIPT) and not walking.is_folder(folder):
+                    yield self.log_at(folder.path, scope, problems)
+                elif named or _may_be_in_scope(folder, scope, name):
                     for files in _sessions_in(folder.path, problems):
                         yield Log(NAME, tuple(files), named, scope.name is not None)
 
@@ -105,7 +108,18 @@ def _sessions_in(folder: str, problems: Problems) -> Iterator[list[str]]:
             sessions[parent or name].append(entry.path)
         else:
             sessions[name.partition(".jsonl")[0]].insert(0, entry.path)
-    return filter(None, sessions.values())
+    for name, files in sessions.items():
+        if files:
+            yield files
+        else:
+            yield from ([path] for path in _moved_into(os.path.join(folder, name), problems))
+
+
+def _moved_into(folder: str, problems: Problems) -> Iterator[str]:
+    """The transcripts in a folder that is no session's. Plug-ins keep other lines in such."""
+    for path in walking.files_under(folder, problems):
+        if path.endswith(folders.TRANSCRIPT) and folders.first_stated(path, "cwd", problems):
+            yield path
 
 
 @lru_cache(maxsize=16)
@@ -131,6 +145,8 @@ def _is_transcript_record(record: dict[str, Any]) -> bool:
     if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
         # What `claude -p` prints looks alike, but spells its session's key differently.
         return "sessionId" in record or "session_id" not in record
+    if kind == "user" and record.keys() <= _BARE_TURN:
+        return "timestamp" in record
     # Other harnesses name their sessions alike, but not their times.
     names_session = "sessionId" in record and "createdAt" not in record
     return kind in _RECORD_TYPES or (isinstance(kind, str) and names_session)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from wakeline import times
@@ -33,10 +34,10 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
     streams = []
     for path in files:
         if path.endswith(folders.META):
-            agent = folders.agent_by_place(path.removesuffix(folders.META))
+            agent = folders.agent_in(path.removesuffix(folders.META), files[0])
             agents.describe(agent, read_document(path, problems))
         else:
-            streams.append(_File(path, detail, agents, problems))
+            streams.append(_File(path, folders.agent_in(path, files[0]), detail, agents, problems))
 
     held = 0
     for record, ts, origin, size in interleave(streams, _time_of):
@@ -54,15 +55,18 @@ def _time_of(line: _Line) -> str | None:
 
 
 class _File:
-    def __init__(self, path: str, detail: Detail, agents: Agents, problems: Problems) -> None:
+    def __init__(
+        self, path: str, agent: str | None, detail: Detail, agents: Agents, problems: Problems
+    ) -> None:
         self._path = path
+        self._agent = agent
         self._needs_results = detail > Detail.USAGE
         self._agents = agents
         self._problems = problems
 
     def __iter__(self) -> Iterator[_Line]:
         """This loop sees every line of a history, so it copies none and calls little."""
-        origin = Origin(folders.session_by_place(self._path), folders.agent_by_place(self._path))
+        origin = Origin(folders.session_by_place(self._path), self._agent)
         lines = Lines(self._path, self._problems)
         decode, normalise = SCANNER.decode, times.normalise
         launches = self._agents.awaited
@@ -88,9 +92,13 @@ class _File:
                 try:
                     record = decode(view[start:end])
                 except FAILURES:
+                    if blank := re.compile(rb"\s*\n").match(block, start):
+                        end = blank.end()
+                        continue
                     record = SCANNER.repair(block[start:end])
                 if record is None or not (
-                    (record.message and record.message.usage) or _is_whole(record, view[start:end])
+                    (record.type and record.message and record.message.usage)
+                    or _is_whole(record, view[start:end])
                 ):
                     lines.skip(block[start:end])
                     continue

@@ -134,3 +134,22 @@ def member(value: object, key: str) -> str | None:
     """A string in a field that ought to be an object."""
     found = value.get(key) if isinstance(value, dict) else None
     return found if isinstance(found, str) else None
+
+
+def texts_of(message: Message) -> list[str]:
+    if isinstance(message.content, str):
+        return [message.content]
+    return [text_of(block.text) for block in message.content or () if block.type == "text"]
+
+
+def is_from_person(origin: object) -> bool:
+    return member(origin, "kind") in (None, "human")
+
+
+def stated_outcome(record: Record) -> str | None:
+    """How a failed call ended, in the versions whose records say so."""
+    if record.tool_call_ended in ("stopped_during_run", "end_unknown"):
+        return "interrupted"
+    if record.tool_denial_kind:
+        return "interrupted" if record.tool_denial_kind == "interrupted" else "refused"
+    return "refused" if member(loose(record.permission_decision), "decision") == "reject" else None

@@ -142,12 +142,24 @@ def add_failure(attrs: Attrs, text: str, outcome: str | None = None) -> None:
 def typed_text(text: str) -> str:
     """What the person wrote in a text under their role; "" if the harness wrote it all."""
     text = text.strip()
-    while tag := next((tag for tag in _CONTEXT_TAGS if text.startswith(f"<{tag}>")), None):
-        text = text.partition(f"</{tag}>")[2].lstrip()
+    if text.startswith("<"):
+        text = _after_context(text)
     # A command that expands to a prompt opens with its message; one that runs locally does not.
     if text.startswith("<command-message>"):
         return f"{_between(text, 'command-name')} {_between(text, 'command-args')}".strip()
     return "" if text.startswith(_NOT_A_PROMPT) else text
+
+
+def _after_context(text: str) -> str:
+    """The text without the tagged blocks that open it. Cutting once keeps the time linear."""
+    start = 0
+    while tag := next((tag for tag in _CONTEXT_TAGS if text.startswith(f"<{tag}>", start)), None):
+        if (start := text.find(f"</{tag}>", start)) < 0:
+            return ""
+        start += len(f"</{tag}>")
+        while text[start : start + 1].isspace():
+            start += 1
+    return text[start:]
 
 
 def _between(text: str, tag: str) -> str:

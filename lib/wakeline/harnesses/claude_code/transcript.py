@@ -6,7 +6,7 @@ from typing import Any
 
 from wakeline import times
 from wakeline.events import Event, known
-from wakeline.harnesses.claude_code import NAME, tools, usage
+from wakeline.harnesses.claude_code import NAME, tools
 from wakeline.harnesses.claude_code.agents import Agents
 from wakeline.harnesses.claude_code.records import (
     Attachment,
@@ -15,10 +15,13 @@ from wakeline.harnesses.claude_code.records import (
     Progress,
     Record,
     ToolResult,
-    Usage,
+    is_from_person,
     member,
+    stated_outcome,
     text_of,
+    texts_of,
 )
+from wakeline.harnesses.claude_code.requests import Requests
 from wakeline.harnesses.logs import LAST_RECORD, Detail
 from wakeline.harnesses.scanning import loose
 
@@ -34,7 +37,8 @@ COMPLETENESS = [
     "error",
 ]
 _SIDE_REQUEST_AGENT = "model-calls"
-_PURPOSES = {"compact": "compaction"}
+# The API's ids of calls are unique. A gateway may number its calls afresh in each request.
+_UNIQUE_CALL = "toolu_"
 _LEAST_HELD_EVENTS = 64
 # The origin of counts that come from progress records.
 _PROGRESS = object()
@@ -65,16 +69,14 @@ class Transcript:
         self._ts: str | None = None
         self._agent: str | None = None
 
-        self._sources: dict[str, dict[str, Any]] = {}
+        self._sources: dict[str, Event] = {}
         self._opening: str | None = None
         self._ends: dict[str, str] = {}
-        # Each request that may yet be corrected, with the origin of its counts.
-        self._requests: dict[str, tuple[Event, object]] = {}
+        self._requests = Requests()
         self._latest_request: dict[str | None, Event] = {}
         self._answered: tuple[str, Event] | None = None
         self._open_calls: dict[str, Event] = {}
         self._seen: set[int] = set()
-        self._side_model: str | None = None
 
     def take(self, record: Record, ts: str | None, origin: Origin) -> None:
         kind = record.type
@@ -88,7 +90,7 @@ class Transcript:
             return
         session = self._session = origin.session
         self._ts = ts
-        source = self._sources.get(session) or self._open_session()
+        source = (self._sources.get(session) or self._open_session()).attrs
         if "cwd" not in source and record.cwd:
             source.update(known(cwd=record.cwd, version=record.version))
         if ts is not None and ts > self._ends.get(session, ""):
@@ -119,8 +121,7 @@ class Transcript:
         self._events = []
         for event in ready:
             if event.name == "model.request" and (request := event.attrs.get("request_id")):
-                del self._requests[request]
-                self._seen.add(hash(request))
+                self._requests.close(request)
         return ready
 
     def finish(self) -> list[Event]:
@@ -142,43 +143,51 @@ class Transcript:
         self._seen.add(key)
         return True
 
-    def _open_session(self) -> dict[str, Any]:
+    def _open_session(self) -> Event:
         self._agent = None
         attrs = {"completeness": COMPLETENESS, "harness_session": self._session, "global_ids": True}
         source = self._emit("trace.source", attrs)
         source.ts, self._opening = self._opening or source.ts, None
-        self._sources[self._session] = attrs
-        return attrs
+        self._sources[self._session] = source
+        return source
 
     def _agent_of(self, record: Record, origin: Origin) -> str | None:
         agent = record.agent_id or origin.agent or self._agents.inline_agent(record)
         if agent == _SIDE_REQUEST_AGENT:
             return agent
         if agent not in self._agents.started and record.message is not None:
+            self._agents.rename(origin.agent, agent)
             self._start_agent(agent, record, None)
         return agent
 
     def _start_agent(self, agent: str, first: Record, call: str | None) -> None:
         self._agent = agent
-        brief = "".join(_texts(first.message)) if first.message and first.type == "user" else None
+        brief = "".join(texts_of(first.message)) if first.message and first.type == "user" else None
         self._emit("agent.start", self._agents.start(agent, brief, call))
 
     def _assistant(self, record: Record, message: Message, origin: object) -> None:
         if record.is_api_error_message or message.model == "<synthetic>":
             if record.is_api_error_message and self._is_new("error", record.uuid, self._ts):
-                self._emit("error", {"message": "\n".join(_texts(message))})
+                self._emit("error", {"message": "\n".join(texts_of(message))})
             return
         request = message.id or record.request_id
         if (counts := message.usage) is not None:
             partial = message.stop_reason is None or bool(record.is_aborted_mid_stream)
-            event = self._request(request, message.model, counts, origin, partial=partial)
+            in_main = self._agent is None
+            event = self._requests.count(
+                self._emit, request, message.model, counts, origin, partial=partial, in_main=in_main
+            )
             if event is not None:
                 self._latest_request[self._agent] = event
                 self._answered = (record.request_id, event) if record.request_id else None
-                if record.request_session_id or record.forked_from:
+                if (
+                    record.request_session_id
+                    or record.forked_from
+                    or event.session != self._session
+                ):
                     self._note_copy(event, record)
             if counts.iterations:
-                self._advisors(request, counts, origin)
+                self._requests.count_advisors(self._emit, request, counts, origin, in_main=in_main)
         if type(message.content) is list:
             for block in message.content:
                 if block.type == "tool_use":
@@ -186,59 +195,19 @@ class Transcript:
         if self._wants_texts:
             self._say(message, request)
 
-    def _request(
-        self,
-        request: str | None,
-        model: str | None,
-        counts: Usage,
-        origin: object,
-        *,
-        partial: bool,
-    ) -> Event | None:
-        """The event of a request, new or corrected; None if this record adds nothing to it."""
-        if request and request in self._requests:
-            event, first_origin = self._requests[request]
-            attrs = event.attrs
-            if self._agent is None:
-                attrs.pop("agent_id", None)  # A side chain's copy came first.
-            if origin is first_origin:
-                stale = not counts.output_tokens and usage.is_zeroed(counts)
-            else:
-                stale = (counts.output_tokens or 0) < attrs["output"] or usage.is_zeroed(counts)
-            if stale:
-                return None
-            attrs.pop("partial", None)
-        elif request and hash(request) in self._seen:
-            return None
-        else:
-            attrs = {"request_id": request} if request else {}
-            event = self._emit("model.request", attrs)
-        if request:
-            self._requests[request] = event, origin
-        if model:
-            attrs["model"] = model
-        usage.set_counts(attrs, counts)
-        if partial:
-            attrs["partial"] = True
-        return event
-
     def _note_copy(self, event: Event, record: Record) -> None:
         if record.request_session_id and record.request_session_id != event.session:
             event.attrs["origin_session"] = record.request_session_id
         if (parent := member(record.forked_from, "sessionId")) and parent != event.session:
-            self._sources[event.session]["parent_session"] = parent
-
-    def _advisors(self, request: str | None, counts: Usage, origin: object) -> None:
-        for number, turn in enumerate(usage.advisor_turns(counts), 1):
-            name = request and f"{request}/advisor-{number}"
-            if event := self._request(name, turn.model, turn, origin, partial=False):
-                event.attrs["purpose"] = "advisor"
-                asker = self._requests.get(request or "")
-                if asker and "origin_session" in asker[0].attrs:
-                    event.attrs["origin_session"] = asker[0].attrs["origin_session"]
+            self._sources[event.session].attrs["parent_session"] = parent
+        if event.session != self._session:
+            # The session opened with a replay of another in this log, whose times are not its own.
+            source = self._sources[self._session]
+            source.ts = None
+            source.attrs.setdefault("parent_session", event.session)
 
     def _say(self, message: Message, request: str | None) -> None:
-        for text in _texts(message):
+        for text in texts_of(message):
             if text.strip() and (not request or self._is_new(request, text)):
                 self._emit("assistant.message", known(text=text, request_id=request))
 
@@ -248,7 +217,7 @@ class Transcript:
             return
         attrs: dict[str, Any] = {"tool_name": block.name or "", "kind": kind}
         if call := block.id:
-            if not self._is_new("call", call):
+            if not self._is_new("call", call, call.startswith(_UNIQUE_CALL) or request):
                 if self._agent is None and call in self._open_calls:
                     self._open_calls[call].attrs.pop("agent_id", None)
                 return
@@ -272,11 +241,11 @@ class Transcript:
             self._result(record, block)
         if self._agent is not None or record.is_meta or record.is_compact_summary:
             return
-        if record.prompt_source == "system" or not _is_from_person(record.origin):
+        if record.prompt_source == "system" or not is_from_person(record.origin):
             return
         if results and len(results) == len(blocks):
             return
-        text = "\n".join(filter(None, map(tools.typed_text, _texts(message))))
+        text = "\n".join(filter(None, map(tools.typed_text, texts_of(message))))
         if text or (not results and any(block.type in ("image", "document") for block in blocks)):
             self._prompt(record, text)
 
@@ -291,13 +260,15 @@ class Transcript:
             agent = self._agents.result(call, details.agent_id if details else None)
             if agent and not (details and details.is_async):
                 self._emit("agent.end", {"call_id": call}).attrs["agent_id"] = agent
-        if not self._wants_outcomes or (call and not self._is_new("result", call)):
+        if not self._wants_outcomes:
             return
         started = self._open_calls.pop(call or "", None)
+        if call and not self._is_new("result", call) and not started:
+            return
         attrs = dict(started.attrs) if started else known(call_id=call)
         text = text_of(block.content) if block.is_error or self._wants_texts else ""
         if block.is_error:
-            tools.add_failure(attrs, text, _stated_outcome(record))
+            tools.add_failure(attrs, text, stated_outcome(record))
         else:
             attrs["outcome"] = "interrupted" if details and details.interrupted else "ok"
         if self._wants_texts:
@@ -311,25 +282,16 @@ class Transcript:
 
     def _attachment(self, record: Record, attachment: Attachment) -> None:
         if attachment.type == "model_call":
-            self._side_request(attachment)
+            self._agent = None
+            self._requests.count_side_request(self._emit, attachment)
         elif (
             attachment.type == "queued_command"
             and self._agent is None
             and attachment.command_mode in ("prompt", None)
-            and _is_from_person(attachment.origin)
+            and is_from_person(attachment.origin)
             and (text := tools.typed_text(text_of(attachment.prompt)))
         ):
             self._prompt(record, text)
-
-    def _side_request(self, call: Attachment) -> None:
-        self._agent = None
-        if call.sent is not None:
-            self._side_model = call.sent.model
-        if call.came is not None and call.came.usage is not None:
-            came, counts, cut = call.came, call.came.usage, bool(call.came.is_aborted)
-            if event := self._request(came.request_id, self._side_model, counts, None, partial=cut):
-                purpose = call.source if isinstance(call.source, str) else "side"
-                event.attrs["purpose"] = _PURPOSES.get(purpose, purpose)
 
     def _progress(self, record: Record, progress: Progress) -> None:
         """Some versions keep a sub-agent's messages only inside its parent's progress records."""
@@ -356,22 +318,3 @@ class Transcript:
                 self._answered[1].attrs["partial"] = True
             message = member(error, "formatted") or member(error, "message") or "API error"
             self._emit("error", {"message": message})
-
-
-def _texts(message: Message) -> list[str]:
-    if isinstance(message.content, str):
-        return [message.content]
-    return [text_of(block.text) for block in message.content or () if block.type == "text"]
-
-
-def _is_from_person(origin: object) -> bool:
-    return member(origin, "kind") in (None, "human")
-
-
-def _stated_outcome(record: Record) -> str | None:
-    """How a failed call ended, in the versions whose records say so."""
-    if record.tool_call_ended in ("stopped_during_run", "end_unknown"):
-        return "interrupted"
-    if record.tool_denial_kind:
-        return "interrupted" if record.tool_denial_kind == "interrupted" else "refused"
-    return "refused" if member(loose(record.permission_decision), "decision") == "reject" else None

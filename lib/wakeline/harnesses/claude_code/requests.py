@@ -1,0 +1,92 @@
+"""Make one `model.request` event of the many records that a request is written to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from wakeline.events import Event
+from wakeline.harnesses.claude_code import usage
+from wakeline.harnesses.claude_code.records import Attachment, Usage
+
+Emit = Callable[[str, dict[str, Any]], Event]
+
+_PURPOSES = {"compact": "compaction"}
+
+
+class Requests:
+    """The `origin` of counts is any object that stands for the place where they were written."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[Event, object]] = {}
+        # Only a hash is kept of a request that can no longer be corrected, for the memory's sake.
+        self._closed: set[int] = set()
+        self._side_model: str | None = None
+
+    def count(
+        self,
+        emit: Emit,
+        request: str | None,
+        model: str | None,
+        counts: Usage,
+        origin: object,
+        *,
+        partial: bool,
+        in_main: bool,
+    ) -> Event | None:
+        """The event of a request, new or corrected; None if this record adds nothing to it."""
+        if request and request in self._open:
+            event, last_origin = self._open[request]
+            attrs = event.attrs
+            if in_main:
+                attrs.pop("agent_id", None)  # A side chain's copy came first.
+            if origin is last_origin:
+                stale = not counts.output_tokens and usage.is_zeroed(counts)
+            else:
+                stale = (counts.output_tokens or 0) < attrs["output"] or usage.is_zeroed(counts)
+            if stale:
+                return None
+            attrs.pop("partial", None)
+        elif request and hash(request) in self._closed:
+            return None
+        else:
+            attrs = {"request_id": request} if request else {}
+            event = emit("model.request", attrs)
+        if request:
+            self._open[request] = event, origin
+        if model:
+            attrs["model"] = model
+        usage.set_counts(attrs, counts)
+        if partial:
+            attrs["partial"] = True
+        return event
+
+    def count_advisors(
+        self, emit: Emit, request: str | None, counts: Usage, origin: object, *, in_main: bool
+    ) -> None:
+        for number, turn in enumerate(usage.advisor_turns(counts), 1):
+            name = request and f"{request}/advisor-{number}"
+            event = self.count(emit, name, turn.model, turn, origin, partial=False, in_main=in_main)
+            if event is not None:
+                event.attrs["purpose"] = "advisor"
+                asker = self._open.get(request or "")
+                if asker and "origin_session" in asker[0].attrs:
+                    event.attrs["origin_session"] = asker[0].attrs["origin_session"]
+
+    def count_side_request(self, emit: Emit, call: Attachment) -> None:
+        if call.sent is not None:
+            self._side_model = call.sent.model
+        if (came := call.came) is None or came.usage is None:
+            return
+        model, cut = self._side_model, bool(came.is_aborted)
+        event = self.count(
+            emit, came.request_id, model, came.usage, None, partial=cut, in_main=True
+        )
+        if event is not None:
+            purpose = call.source if isinstance(call.source, str) else "side"
+            event.attrs["purpose"] = _PURPOSES.get(purpose, purpose)
+
+    def close(self, request: str) -> None:
+        """Its event has been handed out, so later records of it are ignored."""
+        del self._open[request]
+        self._closed.add(hash(request))
