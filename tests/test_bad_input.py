@@ -125,6 +125,7 @@ def test_a_file_however_it_was_saved(machine, form):
     [
         (b"", "empty"),
         (b"plain words\n", "not a log"),
+        (b'{\n  "cut": "of', "not JSON"),
         (b'{"some":"thing"}\n', "not a log"),
         (json.dumps(event("turn.end") | {"v": 2}).encode(), "format 2"),
         (b"\x1f\x8b\x08 broken", "broken"),

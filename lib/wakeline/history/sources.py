@@ -138,7 +138,7 @@ def _first_records(path: str, problems: Problems) -> Iterator[list[dict[str, Any
     """Samples to tell a format by. Long lines come last, as decoding them takes much memory."""
     lines = list(islice(_leading_lines(path, problems), _RECORDS_TO_RECOGNISE))
     if lines and lines[0].strip() == b"{":
-        document = jsonl.read_document(path, Problems())
+        document = jsonl.read_document(path, problems)
         if isinstance(document, dict):
             yield [document]
             return

@@ -83,3 +83,15 @@ def test_a_fingerprint_is_of_what_the_call_does(attrs_of):
     plain, reworded, wider, other = (pre["fingerprint"] for pre in attrs_of(log, "tool.pre"))
     assert plain == reworded
     assert len({plain, wider, other}) == 3
+
+
+def test_a_result_that_was_written_ahead_of_its_call(machine):
+    log = Transcript()
+    log.result("toolu_early", "Exit code 2", error=True, after=2)
+    log.reply(use("Bash", "toolu_early", command="make"), after=-1)
+    log.save(machine)
+    calls = [each for each in machine.rows("trace-events") if each["event"].startswith("tool.")]
+    found = [(each["event"], each["attrs"]["command"]) for each in calls]
+    assert found == [("tool.pre", "make"), ("tool.post", "make")]
+    [row] = machine.rows("sessions")
+    assert (row["calls"], row["errors"]) == (1, 1)

@@ -76,6 +76,7 @@ class Transcript:
         self._latest_request: dict[str | None, Event] = {}
         self._answered: tuple[str, Event] | None = None
         self._open_calls: dict[str, Event] = {}
+        self._early_results: dict[str | None, Event] = {}
         self._seen: set[int] = set()
 
     def take(self, record: Record, ts: str | None, origin: Origin) -> None:
@@ -119,6 +120,7 @@ class Transcript:
         ready = [event for event in self._older if id(event) not in streaming]
         self._older = [event for event in self._older if id(event) in streaming] + self._events
         self._events = []
+        self._early_results.clear()
         for event in ready:
             if event.name == "model.request" and (request := event.attrs.get("request_id")):
                 self._requests.close(request)
@@ -231,8 +233,19 @@ class Transcript:
         if kind == "agent":
             self._agents.launch(attrs, arguments)
         event = self._emit("tool.pre", attrs)
-        if call and self._wants_outcomes:
+        if call and self._wants_outcomes and not self._adopt_result(call, attrs):
             self._open_calls[call] = event
+
+    def _adopt_result(self, call: str, attrs: dict[str, Any]) -> bool:
+        """A quick call's result can be written just ahead of the call."""
+        result = self._early_results.pop(call, None)
+        recent = self._events[-_LEAST_HELD_EVENTS:] if result else []
+        if result is None or result not in recent:
+            return False
+        del self._events[recent.index(result) - len(recent)]
+        result.attrs = attrs | result.attrs
+        self._events.append(result)
+        return True
 
     def _user(self, record: Record, message: Message) -> None:
         blocks = message.content if type(message.content) is list else []
@@ -278,7 +291,7 @@ class Transcript:
             self._emit("tool.post", attrs).session = started.session
             self._agent = lane
         else:
-            self._emit("tool.post", attrs)
+            self._early_results[call] = self._emit("tool.post", attrs)
 
     def _attachment(self, record: Record, attachment: Attachment) -> None:
         if attachment.type == "model_call":
