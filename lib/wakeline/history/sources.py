@@ -98,7 +98,9 @@ class Sources:
         for path in loose:
             if os.path.normpath(path) not in taken and (each := self._format_of(path, problems)):
                 found.append(log := each.log_at(path, scope, problems))
-                taken.update(map(os.path.normpath, log.files))
+                # A log may consult another session's, in another folder, without holding it.
+                folder = os.path.dirname(log.files[0]) if self._files else ""
+                taken.update(os.path.normpath(f) for f in log.files if f.startswith(folder))
         return list(dict.fromkeys(found))
 
     def _add_home(self, log_format: LogFormat, root: str) -> bool:

@@ -101,9 +101,10 @@ def test_a_sub_agent_is_in_its_parents_row(machine, is_linked):
 def test_what_a_fork_took_from_its_parent_counts_once(machine, counters):
     folder = sessions_folder(machine)
     copied = [prompt(message_id="p"), asks_for("c") | {"message_id": "q"}, result("c", "a: b")]
-    save_messages(folder, "parent", copied, stats=stats(1000, 20, steps=2))
+    parent = save_messages(folder, "parent", copied, stats=stats(1000, 20, steps=2))
     own = [prompt(message_id="r"), reply(message_id="s")]
-    save_messages(folder, "fork", copied + own, stats=counters, parent_session_id="parent")
+    fork = save_messages(folder, "fork", copied + own, stats=counters, parent_session_id="parent")
+    assert {row["session"] for row in machine.rows("score", fork, parent)} == {"fork", "parent"}
     rows = {row["id"]: row for row in machine.rows("traces", "-A")}
     assert pick(rows["fork"], "parent reqs in out") == ["parent", 1, 3000, 30]
     assert [row["calls"] for row in machine.rows("sessions", "-A", "--session", "fork")] == [0]
