@@ -86,6 +86,20 @@ def test_a_rewritten_log_adds_what_is_new_and_takes_nothing_away(machine):
     assert totals(machine) == [(4, 11110)]
 
 
+def test_a_result_whose_call_was_cut_off_does_not_replace_the_whole_one(machine):
+    log = Transcript("s", machine.checkout)
+    log.call("Bash", "Exit code 1", error=True, command="grep absent a.py")
+    log.reply()
+    log.save(machine)
+    machine.rows("import-logs")
+    del log.records[0]
+    path = log.save(machine)
+
+    assert [row["status"] for row in machine.rows("import-logs")] == ["unchanged"]
+    path.unlink()
+    assert [(row["calls"], row["errors"]) for row in machine.rows("sessions")] == [(1, 0)]
+
+
 def test_a_request_whose_counts_grew_is_revised(machine):
     log = Transcript("s", machine.checkout)
     log.reply(id="m", tokens=usage(output=9), stop=None)

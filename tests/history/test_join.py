@@ -365,3 +365,54 @@ def test_the_wait_for_approval_is_no_tool_time(machine):
     hooks = Source("hook", harness="claude-code")
     hooks.shell(0, 600, "make", result={"duration_ms": 200}, call_id="c").save(machine)
     assert latency() == 0.2
+
+
+def test_a_total_that_hooks_state_yields_to_the_tokens_of_the_log():
+    hooks = Source("hook").add("usage.total", 3, input=9, output=50)
+
+    assert tokens(joined(Source("log").request(1, "r", 5), hooks)).out == 5
+    assert tokens(joined(Source("log").prompt(1), hooks)).out == 50
+
+
+def save_one_call(machine):
+    log = Transcript("s", machine.checkout)
+    log.reply(use("Bash", "c", command="make"), id="r", tokens=usage(output=5))
+    log.result("c")
+    log.save(machine)
+
+
+def test_a_task_that_lost_its_declaration_still_gathers_the_log(machine):
+    save_one_call(machine)
+    hooks = Source("hook", "s", "task", "claude-code").shell(0, 1, "make", call_id="c")
+    del hooks.records[0]
+    hooks.save(machine)
+
+    (row,) = machine.rows("sessions", "--session", "s")
+
+    assert (row["session"], row["sources"], row["calls"]) == ("task", "hook,log", 1)
+
+
+def test_a_copy_of_a_log_that_declares_less_still_counts_once(machine):
+    save_one_call(machine)
+    copy = Source("log", harness="claude-code").request(0, "r", 5)
+    copy.shell(0, 1, "make", call_id="c").save(machine)
+
+    assert [row["calls"] for row in machine.rows("sessions")] == [1]
+    assert [(row["reqs"], row["out"]) for row in machine.rows("traces")] == [(1, 5)]
+
+
+def test_an_attribute_that_joining_uses_for_itself_breaks_nothing(machine):
+    save_one_call(machine)
+    hooks = Source("hook", harness="claude-code")
+    hooks.add("tool.pre", 0, call_id="c", **{"log.task": [1]}).save(machine)
+
+    assert [row["calls"] for row in machine.rows("sessions")] == [1]
+
+
+def test_of_two_copies_of_a_session_the_one_with_times_is_kept():
+    printed = Source("log", start=None).shell(None, None, "make", call_id="c")
+    log = Source("log").prompt(1).shell(2, 3, "make", call_id="c")
+
+    events = [(e.ts, e.name) for e in joined(printed, log) if e.name != "trace.source"]
+
+    assert events == [(at(1), "prompt.submitted"), (at(2), "tool.pre"), (at(3), "tool.post")]

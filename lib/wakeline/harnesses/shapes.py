@@ -35,8 +35,8 @@ def _is_duration(value: object) -> bool:
 
 
 _TEXTS = """agent_id agent_type call_id command cwd description feedback fingerprint gate
-    harness_session kind model origin_session outcome parent_session purpose record_id request_id
-    text tool_name traceparent"""
+    harness_session kind log.task model origin_session outcome parent_session purpose record_id
+    request_id text tool_name traceparent"""
 _CHECKS: dict[str, Callable[[object], bool]] = {
     **dict.fromkeys(_TEXTS.split(), _is_text),
     **dict.fromkeys(("completeness", "outcomes", "paths"), _is_texts),
@@ -58,7 +58,11 @@ def conform(name: str, attrs: dict[str, Any]) -> bool:
     Returns False if a token count was among the latter, which makes the event a damaged one.
     """
     checks = _CHECKS_BY_EVENT.get(name, _CHECKS)
-    odd = [key for key, value in attrs.items() if value is None or not checks.get(key, _any)(value)]
+    odd = [
+        key
+        for key, value in attrs.items()
+        if value is None or ((check := checks.get(key)) and not check(value))
+    ]
     sound = True
     for key in odd:
         value = attrs.pop(key)
@@ -69,7 +73,3 @@ def conform(name: str, attrs: dict[str, Any]) -> bool:
         elif value is not None and checks[key] is _is_count:
             sound = False
     return sound
-
-
-def _any(_value: object) -> bool:
-    return True

@@ -105,9 +105,13 @@ class _Plan:
         self.replaced: defaultdict[int, dict[int, Event]] = defaultdict(dict)
         self.figures: defaultdict[int, dict[int, dict[str, Any]]] = defaultdict(dict)
         self._requests = _Requests()
+        # What one reading declares of a source's ids also holds for the readings after it.
+        self._with_global_ids: set[str] = set()
 
         parts = [part for rank, each in enumerate(readings) for part in self._parts_of(rank, each)]
         self.sessions = {part.session for part in parts}
+        # Of two copies, one with times is the better.
+        parts.sort(key=lambda part: all(mark.time == NO_TIME for mark in part))
         if len(self.sessions) > 1:
             ages: dict[str, array[float]] = {}
             for part in parts:
@@ -136,6 +140,8 @@ class _Plan:
             if event.name == "trace.source":
                 part.source = part.source or (place, event)
                 part.declarations.append((place, event))
+                if event.attrs.get("global_ids"):
+                    self._with_global_ids.add(event.source)
             elif event.name != LAST_RECORD:
                 mark = self._mark(part, place, event, occurrences)
                 if IMPORT_ID not in event.attrs or not self._revises(part, mark, event, imported):
@@ -158,7 +164,7 @@ class _Plan:
 
     def _mark(self, part: _Part, place: int, event: Event, occurrences: DigestTable) -> _Mark:
         attrs, time = event.attrs, time_of(event.ts)
-        is_global = bool(part.source and part.source[1].attrs.get("global_ids"))
+        is_global = event.source in self._with_global_ids
         space = (event.source, event.via, None if is_global else event.session)
         request = hash((space, attrs["request_id"])) if attrs.get("request_id") else 0
         if request and event.name == "model.request":

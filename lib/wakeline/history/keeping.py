@@ -9,6 +9,7 @@ from wakeline import store, telemetry
 from wakeline.events import TOKEN_COUNTS, Event, known
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Log
 from wakeline.harnesses.trace import NAME as TRACE
+from wakeline.history.digests import DigestTable
 from wakeline.history.identity import IMPORT_ID, identified
 from wakeline.history.streams import amended
 from wakeline.history.survey import read_alone
@@ -21,6 +22,7 @@ COLUMNS = ("session", "harness", "added", "status")
 _FACTS = ("partial", "purpose", "outcome", "exit_code", "call_id", "agent_id", "request_id")
 # A hook waits for the trace while this many events are written.
 _BATCH = 256
+_NEVER_A_HASH = -1
 
 
 class Kept(NamedTuple):
@@ -61,14 +63,14 @@ class _Import:
         self._keeper = keeper
         self._session, self._source = first.session, first.source
         self._last_record = last_record
-        self._stored: dict[str, int] = {}
+        self._stored = DigestTable()
         self._stored_end = ""
         self._is_first = True
         for event in identified(_stored(keeper.root, first)):
             self._is_first = False
             self._stored_end = max(self._stored_end, event.ts or "")
             if IMPORT_ID in event.attrs:
-                self._stored[str(event.attrs[IMPORT_ID])] = _facts(event)
+                self._stored.put(hash(str(event.attrs[IMPORT_ID])), _facts(event))
         # Each run declares its source anew, which tells readers to look for revised events.
         self._declarations: list[Event] = []
         self._bare_declaration = Event(
@@ -81,7 +83,7 @@ class _Import:
         if event.name == "trace.source":
             declaration = amended(event, known(last_record=self._last_record))
             self._declarations += self._keeper.masker.events([declaration])
-        elif self._stored.get(name := str(event.attrs[IMPORT_ID])) != _facts(event):
+        elif self._is_news(name := str(event.attrs[IMPORT_ID]), event):
             for masked in self._keeper.masker.events([event]):
                 masked.attrs[IMPORT_ID] = name  # A user's pattern may have taken it for a secret.
                 self._pending.append(masked)
@@ -95,6 +97,13 @@ class _Import:
         if self._added and self._keeper.dry_run:
             status = "would-import" if self._is_first else "would-update"
         return Kept(self._session, self._source, self._added, status)
+
+    def _is_news(self, name: str, event: Event) -> bool:
+        stored = self._stored.get(hash(name), _NEVER_A_HASH)
+        # A log that was shortened may keep a result without its call, and so know less of it.
+        if event.name == "tool.post" and not event.attrs.get("tool_name"):
+            return stored == _NEVER_A_HASH
+        return stored != _facts(event)
 
     def _write(self) -> None:
         if not (self._added or self._declarations):

@@ -153,6 +153,8 @@ def _survey(events: Iterable[Event], analysis: Analysis, problems: Problems) -> 
             continue
         elif name == LAST_RECORD:
             continue
+        elif via != "log":
+            current.members.add(event.attrs.get("harness_session"))
         current.active = True
         current.see(event)
 
@@ -174,20 +176,25 @@ class _Followed:
         self.origins: dict[tuple[str, str], None] = {}
         self.declarations: list[dict[str, Any]] = []
         self.requests: list[str | None] = []
+        self.members: set[str | None] = set()
         self.has_copies = self.active = False
+
+    def aliases(self) -> set[str]:
+        """A recorded event names its harness session too, which outlasts a lost declaration."""
+        return set(filter(None, (*self.members, *self.declared("harness_session")))) - {self.id}
 
     def declared(self, key: str) -> list[Any]:
         return [attrs[key] for attrs in self.declarations if attrs.get(key)]
 
     def add_keys(self, keys: array[int]) -> bool:
         """Add the keys of this session, and say whether it is tangled."""
-        keys.extend({_checksum(name, 1) for name in (self.id, *self.declared("harness_session"))})
+        keys.extend({_checksum(name, 1) for name in (self.id, *self.aliases())})
         requests = list(filter(None, self.requests))
         # Other harnesses number their requests afresh in each session.
         if self.declared("global_ids"):
             keys.extend(map(_checksum, requests))
         has_runs = any(via == "exec" for _, via in self.origins)
-        several = len(self.origins) > 1 or len(self.declarations) > 1
+        several = max(map(len, (self.origins, self.declarations, self.aliases()))) > 1
         return self.has_copies or has_runs or several or len(set(requests)) < len(requests)
 
     def summary(self) -> Session:
@@ -200,7 +207,7 @@ class _Followed:
             end=self.end or None,
             cwd=next(iter(self.declared("cwd")), None),
             parent=next(iter(self.declared("parent_session")), None),
-            aliases=tuple(sorted(set(self.declared("harness_session")) - {self.id})),
+            aliases=tuple(sorted(self.aliases())),
             active=self.active,
             inherited=0 < len(self.declarations) == len(self.declared("inherited")),
             result=self.tally.result(),

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from wakeline.events import Event
+from wakeline.events import Event, known
 from wakeline.history.matching import NOWHERE, Account, Matching
 from wakeline.history.span import stamp_of, time_of
 from wakeline.history.streams import Stream, amended, merged
@@ -15,6 +15,7 @@ from wakeline.history.tasks import TASK
 
 _ALWAYS_ADDED = ("duration_ms", "traceparent", TASK)
 _ADDED = (*_ALWAYS_ADDED, "outcome", "exit_code")
+_USAGE = ("model.request", "usage.total")
 
 
 def with_hooks(log: Iterable[Event], hooks: Iterable[Event]) -> Iterable[Event]:
@@ -32,6 +33,7 @@ class _Merger:
     def __init__(self) -> None:
         # For each event of the log, the place of its twin.
         self._twins = array("i")
+        self._sessions_with_tokens: set[str] = set()
         # For each event of the hooks.
         self._times = array("d")
         self._additions: list[tuple[Any, ...]] = []
@@ -53,6 +55,8 @@ class _Merger:
         accounts = {session: Account(answering=hooks) for session, hooks in heard.items()}
         for place, event in enumerate(log):
             self._twins.append(NOWHERE)
+            if "output" in event.attrs and event.name in _USAGE:
+                self._sessions_with_tokens.add(event.session)
             if account := accounts.get(event.session):
                 account.see(place, event, time_of(event.ts))
         return accounts
@@ -81,9 +85,22 @@ class _Merger:
             yield event
 
     def remaining(self, hooks: Iterable[Event]) -> Iterator[Event]:
+        shown: set[str] = set()
         for place, (event, is_twin) in enumerate(zip(hooks, self._is_twin, strict=False)):
+            if event.session not in shown:
+                shown.add(event.session)
+                if is_twin:
+                    yield _bare_declaration(event)
+            if event.name == "usage.total" and event.session in self._sessions_with_tokens:
+                continue
             if place in self._renamed:
                 call, agent = self._renamed[place]
                 yield amended(event, {"call_id": call, "agent_id": agent})
             elif not is_twin:
                 yield event
+
+
+def _bare_declaration(first: Event) -> Event:
+    """Hooks that declare nothing still count among the sources, even if the log has it all."""
+    attrs = known(**{TASK: first.attrs.get(TASK)})
+    return Event(first.ts, first.session, first.source, first.via, "trace.source", attrs)
