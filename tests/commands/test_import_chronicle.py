@@ -199,6 +199,25 @@ def test_a_bad_store_does_not_keep_out_a_good_one(machine, store):
     assert (result.status, [row["session"] for row in result.table]) == (1, ["s"])
 
 
+def test_a_session_is_not_called_absent_while_a_store_cannot_be_read(machine, store):
+    store.session("s", machine.checkout)
+    (machine.home / ".copilot").mkdir()
+    (machine.home / ".copilot" / "session-store.db").write_text("Not a database at all.")
+
+    result = machine.run("import-chronicle", "--session", "unseen")
+
+    assert (result.status, result.out, result.err.count("\n")) == (1, "", 1)
+    assert "no such session" not in result.err
+
+
+def test_an_old_store_in_the_clis_home_is_the_clis(machine):
+    old = Store(machine.home / ".copilot" / "session-store.db")
+    with closing(old.connection):
+        old.session("s", machine.checkout)
+
+    assert [row["harness"] for row in machine.rows("import-chronicle")] == ["copilot-cli"]
+
+
 def test_without_any_store_the_places_are_named(machine):
     result = machine.run("import-chronicle")
 

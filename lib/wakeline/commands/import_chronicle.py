@@ -73,12 +73,18 @@ class ImportChronicle(Command):
         found = {}
         for store, copy in self.copies.items():
             with self._reporting(), database.opened(copy, store) as opened:
-                if not (sessions := rebuild.sessions(opened)):
+                if not (sessions := rebuild.sessions(opened, store)):
                     output.warn(f"{store}: the store is empty; {chronicle.IF_EMPTY}")
                 found[store] = list(filter(self._is_ours, sessions))
         if self.wanted is None or not found:
             return found
         by_id = {each.id: _to_pick_from(each) for sessions in found.values() for each in sessions}
+        if (
+            self.status
+            and self.wanted != "last"
+            and not any(n.startswith(self.wanted) for n in by_id)
+        ):
+            return {}  # It may well be in the store that could not be read.
         name = pick(list(by_id.values()), self.wanted).id
         return {store: [each for each in found[store] if each.id == name] for store in found}
 

@@ -18,12 +18,16 @@ def stores() -> list[str]:
     """Those that exist; a Failure names the places if there is none."""
     home = os.path.expanduser("~")
     places = [os.path.join(folder, *_IN_EDITOR_DATA) for folder in _editor_data(home)]
-    cli_home = os.environ.get("COPILOT_HOME") or os.path.join(home, ".copilot")
-    places.append(os.path.join(cli_home, _FILE))
+    places.append(cli_store())
     found = {os.path.realpath(place): place for place in places if os.path.lexists(place)}
     if not found:
         raise Failure(f"no chronicle store: none of these exists: {', '.join(places)}")
     return list(found.values())
+
+
+def cli_store() -> str:
+    home = os.environ.get("COPILOT_HOME") or os.path.join(os.path.expanduser("~"), ".copilot")
+    return os.path.abspath(os.path.join(home, _FILE))
 
 
 def _editor_data(home: str) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from wakeline import paths, times
 from wakeline.events import Event, known
 from wakeline.harnesses import copilot_cli, vscode_chat
 from wakeline.harnesses.calls import fingerprint, text_in
+from wakeline.harnesses.chronicle import places
 from wakeline.harnesses.chronicle.database import Database, Row
 from wakeline.harnesses.copilot_cli import tools as cli_tools
 from wakeline.harnesses.vscode_chat import tools as editor_tools
@@ -38,12 +40,14 @@ class _Entry(NamedTuple):
     attrs: dict[str, Any]
 
 
-def sessions(database: Database) -> list[Listed]:
-    """By start."""
+def sessions(database: Database, store: str) -> list[Listed]:
+    """By start. `store` is the file that the database was copied from."""
+    # The CLI's older schemas look like the editor's, so there only the place tells.
+    is_the_clis = database.has(_USAGE) or os.path.abspath(store) == places.cli_store()
     listed = [
         Listed(
             id=row["id"],
-            harness=_harness(database, row),
+            harness=_harness(row, is_the_clis),
             cwd=text_in(row, "cwd"),
             repository=text_in(row, "repository"),
             start=times.normalise(row.get("created_at")),
@@ -54,9 +58,9 @@ def sessions(database: Database) -> list[Listed]:
     return sorted(listed, key=lambda session: (session.start or "", session.id))
 
 
-def _harness(database: Database, session: Row) -> str:
+def _harness(session: Row, store_is_the_clis: bool) -> str:
     host = text_in(session, "host_type")
-    by_the_cli = host != "vscode" if host else database.has(_USAGE)
+    by_the_cli = host != "vscode" if host else store_is_the_clis
     return copilot_cli.NAME if by_the_cli else vscode_chat.NAME
 
 
