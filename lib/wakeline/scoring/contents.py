@@ -8,6 +8,7 @@ import sys
 import warnings
 
 from wakeline import jsonl
+from wakeline.harnesses.vendors import EDITOR_FOLDER
 
 # Files in these are often broken on purpose, or become valid only when they are filled in.
 _SAMPLES = frozenset(("fixtures", "__fixtures__", "testdata", "test-data", "__snapshots__"))
@@ -15,7 +16,7 @@ _PROSE = (".md", ".markdown", ".mdx")
 _JSON_WITH_COMMENTS = (
     r"(?:^|/)(?:[jt]sconfig[^/]*|\.?devcontainer|\.eslintrc|\.babelrc|tslint|deno|biome|turbo"
     r"|typedoc|api-extractor|appsettings[^/]*|launchSettings|pyrightconfig|wrangler|renovate"
-    r"|language-configuration|\.(?:vscode|zed|devcontainer)/.*)\.json$"
+    rf"|language-configuration|(?:{re.escape(EDITOR_FOLDER)}|\.zed|\.devcontainer)/.*)\.json$"
 )
 _STRICT_JSON = ("package.json", "package-lock.json", "composer.json")
 _NEWER_PYTHON = (

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from wakeline import jsonl
 from wakeline.events import Event, context_size, known
 from wakeline.export.outline import Agent, Call, Reply, tokens_of
+from wakeline.harnesses.vendors import maker_of
 from wakeline.history.survey import Session
 from wakeline.scoring.rows import Row
 
 Value = str | bool | int | float
 Attributes = dict[str, Value]
 
-_PROVIDERS = {
-    "anthropic": re.compile(r"claude"),
-    "openai": re.compile(r"gpt-|codex|\bo\d\b"),
-    "gcp.gemini": re.compile(r"gemini"),
-    "mistral_ai": re.compile(r"stral"),
-}
 _NAMED_AFTER = {
     "invoke_agent": "gen_ai.agent.name",
     "chat": "gen_ai.request.model",
@@ -140,8 +134,7 @@ def _usage(counts: dict[str, Any]) -> dict[str, object]:
 
 def _provider(model: str | None, harness: str) -> str:
     """The model's maker, since no log says who served it."""
-    name = (model or harness).lower()
-    return next((maker for maker, sign in _PROVIDERS.items() if sign.search(name)), harness)
+    return maker_of(model or harness) or harness
 
 
 def _input(prompts: Sequence[Event]) -> str | None:
