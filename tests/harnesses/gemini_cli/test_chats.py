@@ -61,6 +61,13 @@ def listed(machine, *options):
     return [(row["id"], row["out"], row["sub_out"]) for row in machine.rows("traces", *options)]
 
 
+def test_a_sub_agent_may_use_the_ids_of_its_parents_messages(machine):
+    save(machine, [header(), reply(9, id="same")])
+    save(machine, [header("child"), reply(3, id="same")], f"{SESSION}/child.jsonl")
+
+    assert listed(machine, "-A") == [(SESSION, 9, 3)]
+
+
 def test_input_holds_the_cache_and_output_lacks_the_thoughts(machine):
     tokens = {"input": 100, "cached": 60, "tool": 3, "output": 10, "thoughts": 20}
     events = events_of(machine, reply(tokens=tokens), reply(content="Cut", tokens=None))

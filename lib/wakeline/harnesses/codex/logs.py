@@ -11,6 +11,7 @@ from typing import Any
 from wakeline.events import Event
 from wakeline.harnesses import peeking, walking
 from wakeline.harnesses.codex import NAME, threads
+from wakeline.harnesses.codex.early import is_early
 from wakeline.harnesses.codex.threads import Thread
 from wakeline.harnesses.logs import Detail, Log, LogFormat, Scope
 from wakeline.jsonl import Problems
@@ -85,15 +86,6 @@ class Rollouts(LogFormat):
         from wakeline.harnesses.codex import reader
 
         return reader.read(log.files, detail, problems)
-
-
-def is_early(record: dict[str, Any]) -> bool:
-    """Whether a record is of the formats that came before the present one."""
-    return (
-        record.get("record_type") == "state"
-        or (record.keys() >= {"id", "timestamp", "instructions"} and "type" not in record)
-        or record.keys() == {"session", "items"}
-    )
 
 
 def _names(folder: str) -> list[str]:

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 
 from wakeline import jsonl
 from wakeline.harnesses.calls import text_in
-from wakeline.harnesses.codex.logs import is_early
+from wakeline.harnesses.codex.early import is_early
 from wakeline.harnesses.reading import scan
 from wakeline.harnesses.scanning import Count, Scanner, loose
 

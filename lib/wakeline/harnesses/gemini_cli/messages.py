@@ -58,14 +58,16 @@ class Messages:
 
     def _response(self, message: Record, ts: str | None, spoken: str | None) -> list[Event]:
         events = []
-        request, rounds = message.id, _rounds(message)
+        # An id need only be unique within its chat.
+        own = message.id and (f"{self._agent}/{message.id}" if self._agent else message.id)
+        request, rounds = own, _rounds(message)
         if message.tokens is None:
             content = loose(message.content)
             if isinstance(content, list) and not (message.model or rounds):
                 return []  # The harness put these words in the model's mouth.
             # Some versions give the calls of a response a message of their own.
             request = request if content else spoken or request
-        if request == message.id:
+        if request == own:
             attrs = known(request_id=request, model=message.model, partial=len(rounds) > 1 or None)
             events.append(self.event(ts, "model.request", attrs | _counts(message.tokens)))
         if self._detail >= Detail.EVERYTHING and (text := "".join(texts_of(message))).strip():
