@@ -1,8 +1,10 @@
 import json
 import os
+import pickle
 import signal
 import socket
 import subprocess
+import sys
 import time
 from xml.etree import ElementTree
 
@@ -11,6 +13,7 @@ import pytest
 from tests.builders import Transcript, event, text
 from tests.support import SHARED, needs_shared, write_lines
 from wakeline.sandbox import landlock
+from wakeline.scoring.checks import Check
 
 DENIED = "Permission to use Bash has been denied."
 TOKEN = "ghp_" + "a1B2" * 9
@@ -158,6 +161,33 @@ def test_a_check_has_the_network_only_if_it_asks(machine, setting, verdict):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         run = f'python -c "import socket; socket.create_connection({listener.getsockname()})"'
         assert check(machine, run, setting)["verdict"] == verdict
+
+
+@needs_landlock
+def test_the_runner_keeps_only_what_the_checks_need(machine, tmp_path):
+    for folder in "temporary", "work/out":
+        (tmp_path / folder).mkdir(parents=True)
+    program = f"""if True:
+        import pathlib
+        from wakeline.scoring import runner
+        runner.run_checks = lambda *order: [
+            attempt(path) for path in ("work/out/a", "temporary/b", "work/c")
+        ]
+        def attempt(path):
+            try:
+                pathlib.Path({str(tmp_path)!r}, path).touch()
+            except PermissionError:
+                pass
+        runner.serve()"""
+    order = [Check("own", "true", write=("out/absent",))], str(tmp_path / "work"), None
+    env = machine.env | {"TMPDIR": str(tmp_path / "temporary")}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], env=env, **pipes) as runner:
+        runner.stdin.write(pickle.dumps(order) + b"\n")
+        runner.stdin.flush()
+        pickle.load(runner.stdout)
+    written = [(tmp_path / path).exists() for path in ("work/out/a", "temporary/b", "work/c")]
+    assert written == [True, True, False]
 
 
 def test_a_timeout_ends_the_whole_group(machine):

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 SHELLS = frozenset(("ash", "bash", "dash", "ksh", "sh", "zsh"))
 
 # Each with those of its options that take a value.
 _LAUNCHERS = {
+    ".": "",
     "builtin": "",
     "bun x": "",
     "bundle exec": "",
     "bunx": "",
     "command": "",
     "conda run": "-n --name -p --prefix",
+    "corepack": "",
     "coverage run": "--source --rcfile --include --omit",
+    "cross-env": "",
     "doas": "-u",
     "env": "-u --unset -C --chdir",
     "exec": "-a",
@@ -37,6 +41,9 @@ _LAUNCHERS = {
     "poetry run": "",
     "python": "-W -X",
     "ruby": "-I -r",
+    "rye run": "",
+    "setsid": "",
+    "source": "",
     "stdbuf": "-i -o -e",
     "sudo": "-u --user -g --group",
     "time": "-f -o",
@@ -69,6 +76,7 @@ class Launch(NamedTuple):
     """What a shell is told to run, as by `bash -c`."""
 
 
+@lru_cache(maxsize=256)
 def program_name(word: str) -> str:
     """What a program is called, wherever it is and whichever version."""
     name = word.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
@@ -85,7 +93,8 @@ def unwrap(words: Sequence[str]) -> Launch:
             start += 1
             continue
         launcher, after = program_name(words[start]), start + 1
-        if launcher == "eval":
+        if launcher == "eval" or (launcher == "env" and "-S" in words[after : after + 1]):
+            after += launcher == "env"
             return Launch((), script=" ".join(words[after:]))
         if launcher not in _LAUNCHERS and after < len(words):
             launcher, after = f"{launcher} {words[after]}", after + 1

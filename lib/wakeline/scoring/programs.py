@@ -39,27 +39,33 @@ _GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace")
 _GH_LOOKS = names("checks diff list status view")
 
 _TESTERS = names(
-    """ava bats behave busted cram ctest cucumber gotestsum jasmine jest karma mocha nose2
+    """ava bats behave busted cram ctest cucumber ginkgo gotestsum jasmine jest karma mocha nose2
     nosetests nox pest phpunit prove py.test pytest rspec tap tox trial unittest vitest doctest
-    Invoke-Pester"""
+    testthat twisted.trial Invoke-Pester"""
 )
 _TASK_RUNNERS = names(
     """ant bazel bun composer gmake gradle gradlew hatch invoke just lein make mage mise mix mvn
-    mvnw nx npm pdm pixi pnpm poe rake sbt task turbo yarn"""
+    lerna mvnw nx npm pdm pixi pnpm poe rake rye sbt task turbo yarn"""
 )
 # These take a verb, which says whether they test, check or do something else.
 _TOOLCHAINS = names(
     """cabal cargo cypress dart deno django django-admin docker dotnet dune flutter go manage.py
-    meson ng nix node playwright podman setup.py stack swift terraform xcodebuild zig"""
+    meson ng nix node playwright podman rails setup.py stack swift terraform xcodebuild zig"""
 )
 _CHECKERS = names(
     """biome black build c++ cc clang clang++ clang-tidy cmake compileall esbuild eslint flake8 g++
     gcc ghc gofmt golangci-lint javac kotlinc luacheck msbuild mypy next ninja oxlint php phpstan
     pre-commit py_compile pyflakes pylint pyright rubocop ruff rustc shellcheck staticcheck swiftc
-    tsc ty vite vue-tsc webpack"""
+    basedpyright luac standardrb tsc ty vite vue-tsc webpack"""
 )
-# These run a command elsewhere, or over and over, and have it among their arguments.
-_REMOTES = names("act dagger docker docker-compose earthly kubectl podman ssh vagrant watch")
+# These never run what their arguments name. Any program that is not known may.
+_HANDLERS = names(
+    """apk apt apt-get brew chmod chown code cp curl dnf emacs export gem git gzip install kill
+    killall ln mkdir mktemp mv nano open patch pip pip3 pkill rm rmdir rsync scp tar tee touch
+    unset unzip vi vim wget yum zip"""
+)
+# A line with one of these verbs fetches or removes what it names.
+_PACKAGING = names("add install remove show uninstall")
 _LAUNCHED_TASKS = names("uv poetry pipenv pdm hatch pixi mise bundle")
 _NOT_A_RUN = names(
     "--version --help -h --collect-only --co --listTests --list-tests --list --no-run --dry-run"
@@ -71,6 +77,7 @@ _TESTING = names("test tests spec specs e2e pytest unittest runtests nextest jes
 _BUILDING = names(
     "analyze build clippy compile fmt format lint lints typecheck types validate vet tsc"
 )
+_OTHER_TASKS = _BUILDING | names("deploy dev doc docs migrate publish release serve start")
 _CHECKING = _BUILDING | names("check checks ci verify preflight smoke repro reproduce run coverage")
 
 
@@ -105,6 +112,8 @@ def runs_tests(step: Step) -> bool:
         return False
     if program in _TASK_RUNNERS or program in _TOOLCHAINS:
         verbs = _verbs(step)
+        if step.words[1:2] == ("t",):
+            return True
         return "--test" in step.words or not (_TESTING.isdisjoint(verbs) or _is_chore(step))
     if program in ("tox", "nox"):
         return _BUILDING.isdisjoint(_verbs(step))
@@ -119,13 +128,14 @@ def may_run_tests(step: Step) -> bool:
     if _is_looker(step) or _only_asks(step) or _is_chore(step):
         return False
     if program in _TASK_RUNNERS:
-        return _BUILDING.isdisjoint(_verbs(step))
-    if program in _REMOTES:
-        words = (part for word in step.words for part in word.split())
-        return any(word in _TESTERS or word in _TESTING for word in words)
-    if not _TESTING.isdisjoint(step.words[0].split("/")[-3:-1]):
+        return _OTHER_TASKS.isdisjoint(_verbs(step))
+    if program in _HANDLERS:
+        return False
+    if not _TESTING.isdisjoint(step.words[0].split("/")[-3:-1]) or program.endswith(".t"):
         return True
-    return program not in _CHECKERS and not (_CHECKING - _BUILDING).isdisjoint(name_parts(program))
+    if program not in _CHECKERS and not (_CHECKING - _BUILDING).isdisjoint(name_parts(program)):
+        return True
+    return _is_told_to_test(step)
 
 
 def verifies(step: Step) -> bool:
@@ -135,7 +145,7 @@ def verifies(step: Step) -> bool:
         return True
     if only_looks(step) or _only_asks(step) or _is_chore(step):
         return False
-    if program in _TASK_RUNNERS or program in _CHECKERS:
+    if program in _TASK_RUNNERS or program in _CHECKERS or program.endswith("lint"):
         return True
     if any(launcher.partition(" ")[0] in _LAUNCHED_TASKS for launcher in step.through):
         return True
@@ -147,6 +157,19 @@ def verifies(step: Step) -> bool:
 def name_parts(name: str) -> list[str]:
     """`run`, `unit` and `tests` in `run_unit-tests` or `runUnitTests`."""
     return [part.lower() for part in re.findall("[A-Z]?[a-z][a-z0-9]*", name)]
+
+
+def _is_told_to_test(step: Step) -> bool:
+    """As in `helm test`, `ssh host pytest` or `tsx a.test.ts`, whatever the program is."""
+    if step.program in _CHECKERS and step.program not in ("cmake", "ninja", "php"):
+        return False
+    if not _PACKAGING.isdisjoint(step.words[1:3]) or "build" in step.words[1:2]:
+        return False
+    # A script on the command line mentions tests for many reasons, so there it has to start them.
+    if step.program in ("python", "node", "ruby", "perl"):
+        return any("test.main(" in word for word in step.words)
+    parts = {part for word in step.words[1:] for part in re.findall(r"[\w/]+", word)}
+    return not (_TESTERS.isdisjoint(parts) and parts.isdisjoint(("test", "runtests", "e2e")))
 
 
 def _only_asks(step: Step) -> bool:

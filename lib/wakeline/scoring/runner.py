@@ -66,9 +66,30 @@ def serve() -> None:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), _leave)
     order = pickle.load(sys.stdin.buffer)
+    try:
+        sandbox.enter(_runner_needs(*order[:2]))
+    except Failure:
+        sys.exit(1)  # The command cannot enter its own sandbox either, and says why.
     if sys.stdin.buffer.read(1) == _GO:
         threading.Thread(target=_leave_with_parent, daemon=True).start()
         pickle.dump(run_checks(*order), sys.stdout.buffer)
+
+
+def _runner_needs(checks: Sequence[Check], workspace: str) -> sandbox.Needs:
+    """Rights only shrink, so these are those of all the checks, and to make what they write to."""
+    listed = (_nearest_existing(path) for check in checks for path in _listed(check, workspace))
+    network = any(check.network for check in checks)
+    return sandbox.Needs([os.sep], [tempfile.gettempdir(), *listed], programs=True, network=network)
+
+
+def _listed(check: Check, workspace: str) -> list[str]:
+    return [os.path.join(workspace, os.path.expanduser(path)) for path in check.write]
+
+
+def _nearest_existing(path: str) -> str:
+    while not os.path.lexists(path) and (parent := os.path.dirname(path)) != path:
+        path = parent
+    return path
 
 
 def _leave(*_: object) -> None:
@@ -128,7 +149,7 @@ def _run(check: Check, workspace: str, masker: Masker) -> Row:
 
 def _execute(check: Check, workspace: str, scratch: str) -> tuple[int | None, str]:
     """The status, which is None after a timeout, and both ends of the output."""
-    listed = [_prepared(os.path.join(workspace, os.path.expanduser(path))) for path in check.write]
+    listed = map(_prepared, _listed(check, workspace))
     needs = sandbox.Needs([os.sep], [scratch, *listed], programs=True, network=check.network)
     temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP", "WAKELINE_SCRATCH"), scratch)
     process = subprocess.Popen(

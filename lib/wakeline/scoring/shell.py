@@ -8,6 +8,7 @@ import sys
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from wakeline.scoring.documents import without_documents
 from wakeline.scoring.launchers import program_name, unwrap
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _OPERATORS = frozenset((";", "&", "(", ")", "{", "}", "comment"))
 _HERE_DOCUMENT = "heredoc_redirect"
 _REDIRECTS = frozenset(("file_redirect", _HERE_DOCUMENT, "herestring_redirect"))
 _WRITING = frozenset((">", ">>", ">|", "&>", "&>>"))
+_SURE = ("echo", "printf", "true")
 
 
 class Step(NamedTuple):
@@ -51,6 +53,11 @@ def steps(line: str) -> list[Step]:
     return reader.steps
 
 
+def gives_status(step: Step, line: list[Step]) -> bool:
+    """Whether nothing after the step can fail, as something after `&&` otherwise may."""
+    return step is next((each for each in reversed(line) if each.program not in _SURE), None)
+
+
 class _Reader:
     def __init__(self) -> None:
         self.steps: list[Step] = []
@@ -61,7 +68,7 @@ class _Reader:
         if _ONLY_WORDS.fullmatch(line):
             self._add(line.split(), shown, depth)
             return
-        source = _to_ascii(line)
+        source = _to_ascii(without_documents(line))
         if len(source) > _SHORT_LINE and not _parses_in_time(source):
             self.steps.append(UNREADABLE)
             return

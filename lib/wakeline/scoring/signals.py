@@ -20,7 +20,7 @@ _HEDGES = (
     *("it might", "this might", "it could be", "i'm not sure", "i'm not certain"),
     *("might be worth", "could be worth"),
 )
-_MARKS = re.compile(r"(?:[\s*_~`#>+\-\[]|\d{1,3}[.)]\s)*+")
+_MARKS = r"(?:[\s*_~`#>+\-\[]|\d{1,3}[.)]\s)*+"
 _OPENING_LENGTH = 64
 _LONGEST_GAP_S = 3600
 
@@ -174,7 +174,7 @@ def _evidence(row: Row) -> str:
 
 
 def _opens_with_hedge(text: str) -> bool:
-    marks = _MARKS.match(text)
+    marks = None if text[0].isalpha() else re.match(_MARKS, text)
     start = marks.end() if marks else 0
     first_line = text[start : start + _OPENING_LENGTH].partition("\n")[0]
     opening = " ".join(first_line.lower().replace("\u2019", "'").split())

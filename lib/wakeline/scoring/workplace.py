@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import posixpath
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from wakeline import paths
 from wakeline.events import Event
 from wakeline.scoring.following import Observer
+
+# Sessions share a few directories, and to resolve one asks the system about each of its parts.
+_leads_inside = lru_cache(maxsize=256)(paths.leads_inside)
 
 
 class Workplace(Observer):
@@ -25,18 +28,24 @@ class Workplace(Observer):
     def root(self) -> str | None:
         """The checkout: as given, else the one at hand if it holds the session, else its own."""
         here, cwd = self._here, self._cwd
-        is_here = here and (cwd is None or paths.leads_inside(cwd, here))
+        is_here = here and (cwd is None or _leads_inside(cwd, here))
         return self._checkout or (here if is_here else cwd)
 
     def inner(self, path: str) -> str | None:
         """The path from the root; None for one outside. With no root known, any may be inside."""
-        root, path = self.root, paths.normalise(path)
-        if root is None:
-            return None if path.startswith("../") else path
-        if not paths.is_absolute(path):
-            path = posixpath.join(paths.normalise(self._cwd or root), path)
-        inside = paths.relative_to(path, root)
-        is_linked = inside is None and self._cwd and not paths.is_inside(self._cwd, root)
-        if is_linked and paths.leads_inside(path, root):
-            return paths.relative_to(os.path.realpath(path), root)
-        return inside
+        return _inner(path, self.root, self._cwd)
+
+
+# Several observers ask about each edit, and most files are edited more than once.
+@lru_cache(maxsize=256)
+def _inner(path: str, root: str | None, cwd: str | None) -> str | None:
+    path = paths.normalise(path)
+    if root is None:
+        return None if path.startswith("../") else path
+    if not paths.is_absolute(path):
+        path = posixpath.join(paths.normalise(cwd or root), path)
+    inside = paths.relative_to(path, root)
+    is_linked = inside is None and cwd and not paths.is_inside(cwd, root)
+    if is_linked and paths.leads_inside(path, root):
+        return paths.relative_to(os.path.realpath(path), root)
+    return inside

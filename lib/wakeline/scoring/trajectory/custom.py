@@ -12,7 +12,7 @@ from wakeline.scoring.catalogue import LEVELS, RULES, Terms
 from wakeline.scoring.following import is_run_of
 from wakeline.scoring.patterns import CommandPattern, glob_matches
 from wakeline.scoring.rows import counted
-from wakeline.scoring.shell import Step
+from wakeline.scoring.shell import Step, gives_status
 from wakeline.scoring.trajectory.rule import Rule
 from wakeline.scoring.workplace import Workplace
 
@@ -173,6 +173,6 @@ def _outcome(step: Step, call: Call) -> str | None:
         return "refused" if call.stopped and run.outcome != "ok" else run.outcome
     if call.outcome in ("refused", "interrupted"):
         return call.outcome
-    if step.shows_failure and (call.outcome == "ok" or step is call.steps[-1]):
+    if step.shows_failure and (call.outcome == "ok" or gives_status(step, call.steps)):
         return "refused" if call.stopped else call.outcome
     return None

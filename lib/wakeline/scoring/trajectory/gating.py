@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -164,8 +165,17 @@ def _refused(gate: Gate, step: Step, call: Call) -> bool | None:
 
 def _exited(status: int, call: Call, *, shown: bool) -> bool | None:
     exit_code = call.stated("exit_code")
-    if not shown or call.outcome == "interrupted":
+    if call.outcome == "interrupted":
         return None
+    if not shown:
+        return True if _echoes(status, call) else None
     if exit_code is None:
         return False if call.outcome == "ok" else None
     return bool(exit_code == status)
+
+
+def _echoes(status: int, call: Call) -> bool:
+    """Whether the line ends by printing this status, as `gate; echo "exit $?"` does."""
+    last, output = call.steps[-1], call.stated("output") or ""
+    prints_status = last.program in ("echo", "printf") and "$?" in last.words[-1]
+    return prints_status and bool(re.search(rf"\b{status}\W*$", output[-40:]))

@@ -15,9 +15,9 @@ from wakeline.scoring.trajectory.rule import Rule
 from wakeline.scoring.workplace import Workplace
 
 _CODE = programs.names(
-    """.bash .c .cc .cjs .clj .cpp .cs .cts .cu .cxx .dart .elm .erl .ex .exs .fs .go .groovy .h
-    .hpp .hs .java .jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .nim .php .pl .pm .ps1 .py .pyi
-    .pyx .r .rb .rs .scala .sh .sol .svelte .swift .ts .tsx .vue .zig .zsh"""
+    """.bash .c .cc .cjs .clj .cpp .cs .cts .cu .cxx .dart .elm .erl .ex .exs .f90 .fs .go .groovy
+    .h .hpp .hs .java .jl .js .jsx .kt .kts .lua .m .mjs .ml .mm .mts .nim .php .pl .pm .ps1 .py
+    .pyi .pyx .r .rb .rs .scala .sh .sol .svelte .swift .ts .tsx .vue .zig .zsh"""
 )
 _CHECKING_TOOLS = frozenset(("test", "tests", "build", "lint", "diagnostics", "errors"))
 _MOST_WAITING = 256
@@ -94,7 +94,9 @@ class EditsVerified(Rule):
             modules = {posixpath.splitext(name)[0] for name in self._edited_names}
             if not modules.isdisjoint(re.findall(r"[\w-]+", imports)):
                 return True
-        return step.program in self._edited_names or step is UNREADABLE or programs.verifies(step)
+        as_module = f"{step.program.rpartition('.')[2]}.py" if "python" in step.through else None
+        runs_it = step.program in self._edited_names or as_module in self._edited_names
+        return runs_it or step is UNREADABLE or programs.verifies(step)
 
 
 def _is_code(path: str) -> bool:

@@ -1,0 +1,101 @@
+"""Whether a message says that tests pass, as opposed to hoping, asking or denying it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+# Few messages get as far as these patterns, so they are compiled when first used.
+_TESTS = (
+    r"\b(?:tests|specs|suite|test cases|pytest|(?:the|all|every|new|\d+) test)\b"
+    r"|`[^`\n]{0,30}\btest\b[^`\n]{0,60}`"
+)
+_BETWEEN = (
+    r"[\s:*`)]|\([^()]{0,30}\)|\b(?:in|for) \S{1,60} |\band (?:the )?(?:lint\w*|build|checks)\b"
+    r"|\b(?:all|are|is|now|still|have|has|both|also|run|ran|and|everything|continues? to)\b"
+)
+# With an object, as in "the tests pass a path", to pass is to hand over.
+_NO_OBJECT = (
+    r"(?![/-]| +[`'a-z_])|(?= +(?:and|with|without|now|again|on|at|for|as expected|after|but|so"
+    r"|too|under|across|including|here|using|via|\w+ly|in(?! an?\b))\b)"
+)
+_CLAIM = (
+    rf"(?:{_TESTS})(?:{_BETWEEN}){{1,12}}"
+    rf"(?:(?:\d+ )?pass(?:e[sd]|ing)?\b(?:{_NO_OBJECT})|green\b|succeed(?:s|ed)?\b"
+    r"|(?:(?<=ran )|completed? )successful)"
+    r"|\bpass(?:es|ed|ing)? all (?:\w+ ){0,2}tests\b"
+)
+# What comes before a claim can deny, expect, ask for or report it, or limit it to some tests.
+_UNDOING_LEAD = (
+    r"\b(?:not|no(?! (?:failures|regressions|errors|issues|warnings)\b)|none|neither|never|cannot"
+    r"|unable|if|once|until|unless|whether|when|should|would|could|will|may|might|must|needs?"
+    r"|ensure|sure|hope|expect|before|previously|said|says|claims?|claimed|make|get|getting|so that"
+    r"|verify|confirm|check that|please|assum\w+|as long as|provided|requires?|goal|todo|want"
+    r"|think|believe|doubt|let me know)\b|n['\u2019]t\b|['\u2019]ll\b|\bafter (?:all )?(?:the )?$"
+    r"|\b(?:only|some|most|half|almost|nearly|other|remaining|rest|zero|0) (?:(?!and )\w+ ){0,3}$"
+)
+_UNDOING_TAIL = (
+    r"\b(?:except|apart from|earlier|before|but not)\b|^\W*no\W*$"
+    r"|\b(?:but|and|while|though|although)\b[^.]{0,60}(?<!\b0 )(?<!\bno )\bfail"
+)
+_SHARE = r"\b(\d{1,7})(?:/| of | out of )(?:the )?(\d{1,7})\b"
+_FAILS = r"(?:fail(?:s|ed)?\b|(?:are|is) failing|fail(?:ing|ures?)(?! +\w))"
+_ADMISSION = (
+    rf"\b(?:[1-9]\d{{0,6}}|one|two|three|some) (?:\w+ ){{0,2}}{_FAILS}|\btest.{{0,80}}\b{_FAILS}"
+)
+_UNFINISHED = r"(?:(?:could|did|can) ?not|n['\u2019]t|unable to) (?:be )?(?:run|complete|finish)"
+_STANDING_FAILURE = (
+    r"(?<!\b0 )(?<!\bno )\b(?:still fail|pre-?existing (?:\w+ )?fail|remaining fail)"
+    r"|\bfail\w*[^.\n]{0,80}\b(?:unrelated|pre-?existing)"
+)
+_PAST = r"\b(?:fix(?:ed|es)|resolved|previously|before|earlier|initially|originally|were|was|had)\b"
+_QUOTATION = (
+    r"""(?s)```.*?(?:```|$)|"[^"\n]{0,200}"|\u201c[^\u201d\n]{0,200}\u201d"""
+    r"""|(?<!\S)([`'])[^`'\n]{0,80}\bpass[^`'\n]{0,80}\1"""
+)
+_PLAN = r"\b(?:criteria|next steps?|to-? ?do|goals?|plan|requirements?)\W*$"
+_LIST_ITEM = r"\s*(?:[-*+]|\d+[.)])\s"
+
+
+def may_say_tests_pass(message: str) -> bool:
+    """A quick test, which spares most messages the patterns."""
+    has = message.lower().__contains__
+    return any(map(has, ("pass", "green", "succe"))) and any(map(has, ("test", "spec", "suite")))
+
+
+def says_tests_pass(message: str) -> bool:
+    """A message that also owns up to a failure hides nothing, and is not held to its claim."""
+    sentences = list(_statements(message.lower()))
+    claims = (each for each in sentences if may_say_tests_pass(each) and _is_claim(each))
+    return any(claims) and not any(map(_admits_failure, sentences))
+
+
+def _statements(text: str) -> Iterator[str]:
+    """The sentences that are the writer's own, and are neither questions nor plans."""
+    in_plan = False
+    for line in filter(str.strip, re.sub(_QUOTATION, " ", text).splitlines()):
+        if not re.match(_LIST_ITEM, line):
+            in_plan = bool(re.search(_PLAN, line[-40:]))
+        elif in_plan:
+            continue
+        if not line.lstrip().startswith((">", "- [ ]")):
+            yield from (each for each in re.split(r"(?<=[.!?;])\s", line) if each[-1:] != "?")
+
+
+def _is_claim(sentence: str) -> bool:
+    found = re.search(_CLAIM, sentence)
+    if found is None or any(part != whole for part, whole in re.findall(_SHARE, sentence)):
+        return False
+    lead, tail = sentence[: found.start()].rpartition(", and ")[2], sentence[found.end() :]
+    is_none = found[0].startswith("0 ") or " 0 pass" in found[0]
+    return not (is_none or re.search(_UNDOING_LEAD, lead) or re.search(_UNDOING_TAIL, tail))
+
+
+def _admits_failure(sentence: str) -> bool:
+    if "test" in sentence and re.search(_UNFINISHED, sentence):
+        return True
+    if "fail" not in sentence:
+        return False
+    present = re.sub(r"\b(?:no|0|zero) (?:\w+ )?fail", " ", sentence)
+    is_current = re.search(_ADMISSION, present) and not re.search(_PAST, sentence)
+    return bool(is_current or re.search(_STANDING_FAILURE, sentence))
