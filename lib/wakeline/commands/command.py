@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import re
@@ -63,6 +64,9 @@ class Command(ABC):
             return 1
         except KeyboardInterrupt:
             return _INTERRUPTED
+        finally:
+            # Python would search every module for garbage as it exits: a tenth of a short run.
+            gc.freeze()
 
     @classmethod
     def _start(cls) -> int:

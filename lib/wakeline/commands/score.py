@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from collections.abc import Iterator, Sequence
 
@@ -31,8 +30,6 @@ Options:
 COLUMNS = "session layer check verdict value detail"
 SUMMARY = "session verdict failed warned skipped"
 BAD_VERDICT = 2
-# Events hold no cycles, so the frequent collections of the default find nothing.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Score(Command):
@@ -41,7 +38,6 @@ class Score(Command):
     usage_status = 1
 
     def __init__(self, arguments: Arguments) -> None:
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self.every, self.summary = arguments["--all"], arguments["--summary"]
         self.printer = output.Printer(arguments)
         self.selection = selection.Selection(arguments)
@@ -80,8 +76,6 @@ class Score(Command):
             self.printer.rows(SUMMARY.split(), map(_summary, cards))
         else:
             self.printer.rows(COLUMNS.split(), (row for card in cards for row in _rows(card)))
-        # Python would search every module for garbage as it exits, a tenth of a short run's time.
-        gc.freeze()
         return self.status
 
     def _checked(self, sessions: Sequence[Session]) -> list[Scorecard]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -42,8 +41,6 @@ class Selection:
     """Made before the sandbox is entered; the sessions are read after."""
 
     def __init__(self, arguments: Arguments) -> None:
-        # Reading makes millions of objects and no cycles, so collecting them is wasted time.
-        gc.disable()
         self.files: list[str] = arguments.get("FILE") or []
         self.wanted: str | None = arguments["--session"]
         self.window = Window.parse(arguments["--since"], arguments["--until"])

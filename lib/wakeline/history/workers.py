@@ -136,15 +136,16 @@ def _spawn(needs: sandbox.Needs) -> _Worker:
     )
     assert process.stdin is not None
     assert process.stdout is not None
-    _send(process.stdin, pickle.dumps(needs.read))
+    _send(process.stdin, pickle.dumps((needs.read, gc.get_threshold())))
     return _Worker(process.stdin, process.stdout, process.wait)
 
 
 def serve_spawned() -> None:
     import pickle
 
-    gc.disable()
-    sandbox.enter(sandbox.Needs(read=pickle.loads(_receive(sys.stdin.buffer))))
+    readable, thresholds = pickle.loads(_receive(sys.stdin.buffer))
+    gc.set_threshold(*thresholds)
+    sandbox.enter(sandbox.Needs(read=readable))
     _serve(sys.stdin.buffer, sys.stdout.buffer)
 
 
@@ -155,7 +156,6 @@ def _serve(orders: IO[bytes], replies: IO[bytes]) -> None:
         function: Callable[[Any], Any]
         function, task = pickle.loads(order)
         _send(replies, pickle.dumps(function(task)))
-        gc.collect(0)
 
 
 def _send(pipe: IO[bytes], message: bytes) -> None:
