@@ -51,6 +51,20 @@ def test_secrets_are_masked_and_long_texts_cut(machine, form):
         assert hidden not in out
 
 
+@pytest.mark.parametrize("options", [["html"], ["html", "--all"], ["atif"], ["otlp"]])
+def test_the_names_of_a_session_are_masked_too(machine, options):
+    record_with(machine, mask=[r"falcon-\d+"])
+    events = [
+        event("trace.source", 0, cwd=f"/work/falcon-7/{TOKEN}", parent_session=TOKEN),
+        event("model.request", 1, model=f"falcon-8/tuned/{TOKEN}", input=1, output=1),
+    ]
+    names = {"session": f"run {TOKEN}", "source": f"agent {TOKEN}"}
+    out = export(machine, options[0], [each | names for each in events], *options[1:])
+    assert "[masked]/tuned/[masked]" in out
+    assert TOKEN[4:] not in out
+    assert "falcon" not in out
+
+
 @pytest.mark.parametrize("form", ["html", "otlp"])
 def test_a_secret_that_a_finding_quotes_in_part_is_masked(machine, form):
     record_with(machine, mask=[r"falcon-\d{200}"])
@@ -119,6 +133,22 @@ def test_an_input_is_not_overwritten(machine):
     assert "is an input" in result.err
 
 
+def test_the_file_on_stdin_is_an_input_too(machine):
+    before = (trace := save(machine, eventful())).read_text()
+    result = machine.run("sh", "-c", 'trace-export -o "$1" - <"$1"', "sh", trace)
+    assert (result.status, trace.read_text()) == (1, before)
+    assert "is an input" in result.err
+
+
+def test_a_page_is_the_default_except_for_a_json_file(machine, folder):
+    trace = save(machine, eventful())
+    assert machine.run("trace-export", "-o", folder / "out", trace).status == 0
+    assert (folder / "out").read_text().startswith("<!doctype html>")
+    refused = machine.run("trace-export", "-o", folder / "out.json", trace)
+    assert (refused.status, os.listdir(folder)) == (2, ["out"])
+    assert "--format atif" in refused.err
+
+
 def test_a_link_is_written_through(machine, folder):
     (folder / "link").symlink_to("target")
     export(machine, "html", eventful(), "-o", folder / "link")
@@ -158,9 +188,10 @@ def test_protobuf_without_the_extra_says_what_to_install(machine):
     assert machine.run(*command).status == 0
 
 
-def test_protobuf_is_kept_off_a_terminal(machine):
+@pytest.mark.parametrize("options", [["--format", "otlp", "--protobuf"], []])
+def test_protobuf_and_a_page_that_nobody_asked_for_are_kept_off_a_terminal(machine, options):
     controller, terminal = os.openpty()
-    command = ["trace-export", "--format", "otlp", "--protobuf", save(machine, eventful())]
+    command = ["trace-export", *options, save(machine, eventful()[:2])]
     done = subprocess.run(
         command, cwd=machine.checkout, env=machine.env, stdout=terminal, stderr=subprocess.PIPE
     )

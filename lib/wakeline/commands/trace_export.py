@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from wakeline import config, jsonl, telemetry
 from wakeline.commands import selection
 from wakeline.commands.command import Arguments, Command
 from wakeline.errors import Failure, UsageError
-from wakeline.export import atif
+from wakeline.export import atif, heading
 from wakeline.export.destination import Destination
 from wakeline.export.otlp import as_json
 from wakeline.export.otlp.spans import Trace
@@ -25,7 +26,7 @@ USAGE = f"""Export the last session, another, or those in logs and traces, with 
 Usage: trace-export [options] [--root DIR]... [--] [FILE...]
 
 Options:
-  --format FORMAT     html, atif or otlp. [default: html]
+  --format FORMAT     html, atif or otlp. A page, if none is named.
   -o PATH             Write to this file, not to stdout.
   --all               Every chosen session, not only the last; in html, an overview.
   --protobuf          With otlp: the binary encoding, not JSON.
@@ -38,7 +39,10 @@ class TraceExport(Command):
 
     def __init__(self, arguments: Arguments) -> None:
         formats = {"html": self._html, "atif": self._atif, "otlp": self._otlp}
-        chosen, self.path = arguments["--format"], arguments["-o"]
+        self.path = arguments["-o"]
+        chosen = arguments["--format"]
+        if chosen is None:
+            chosen = _default_format(self.path)
         if chosen not in formats:
             raise UsageError(f"--format {chosen}: expected one of {', '.join(formats)}")
         if arguments["--protobuf"] and chosen != "otlp":
@@ -69,20 +73,21 @@ class TraceExport(Command):
 
         sessions = self._sessions()
         if self.every or len(sessions) > 1:
-            yield from overview.page(self.selection.archive.analyse(sessions, self.summarising))
+            summarised = self.selection.archive.analyse(sessions, self.summarising)
+            yield from overview.page([self._shown(session) for session in summarised])
         else:
-            yield from report.page(sessions[0], *self._judged(sessions[0]))
+            yield from report.page(self._shown(sessions[0]), *self._judged(sessions[0]))
 
     def _atif(self) -> Iterator[bytes]:
         for session in self._sessions():
             outline = Outline(self.masker.events(self.selection.archive.events([session])))
-            yield jsonl.encode(atif.trajectory(session, outline)).encode() + b"\n"
+            yield jsonl.encode(atif.trajectory(self._shown(session), outline)).encode() + b"\n"
 
     def _otlp(self) -> Iterator[bytes]:
         def traces() -> Iterator[Trace]:
             for session in self._sessions():
                 outline, summary = self._judged(session)
-                yield Trace(session, outline, summary.card)
+                yield Trace(self._shown(session), outline, summary.card)
 
         return self.encode_otlp(traces())
 
@@ -91,15 +96,34 @@ class TraceExport(Command):
         if self.path and os.path.isfile(self.path):
             logs = (log for session in sessions for log in self.selection.archive.logs_of(session))
             read = {*self.selection.files, *(path for log in logs for path in log.files)}
-            if os.path.realpath(self.path) in map(os.path.realpath, read):
+            if any(_is_same_file(self.path, each) for each in read):
                 raise Failure(f"{self.path}: is an input of this export, and is left as it is")
         return sessions
+
+    def _shown(self, session: Session) -> Session:
+        return heading.masked(session, self.masker)
 
     def _judged(self, session: Session) -> tuple[Outline, Summary]:
         """Both from one reading, since a log may grow between two."""
         tally = self.summarising.begin(session.id)
         events = map(tally.passing, self.selection.archive.events([session]))
         return Outline(self.masker.events(events)), tally.result()
+
+
+def _default_format(path: str | None) -> str:
+    """A page, except where whoever named no format cannot have wanted one."""
+    if path is None and sys.stdout.isatty():
+        raise UsageError("a page is not for a terminal: give -o FILE.html, or a --format")
+    if path and path.lower().endswith(".json"):
+        raise UsageError(f"-o {path}: give --format atif or --format otlp")
+    return "html"
+
+
+def _is_same_file(output: str, source: str) -> bool:
+    try:
+        return os.path.samestat(os.stat(output), os.stat(0 if source == "-" else source))
+    except OSError:
+        return False
 
 
 def _protobuf_encoder() -> Callable[[Iterable[Trace]], Iterator[bytes]]:

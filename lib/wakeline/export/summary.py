@@ -61,15 +61,21 @@ class SummaryTally:
         return event
 
     def result(self) -> Summary:
-        card, figures = self._scorer.result(), self._usage.result()
+        card = self._scorer.result()
         rows = [row._replace(detail=self._masker.text(row.detail)) for row in card.rows]
         prompts, calls, errors, refused, _ = self._activity.result()
         return Summary(
             card._replace(rows=rows),
-            Figures(*figures) if figures else None,
+            self._figures(),
             prompts,
             calls,
             errors,
             refused,
             self._title or None,
         )
+
+    def _figures(self) -> Figures | None:
+        if (result := self._usage.result()) is None:
+            return None
+        figures = Figures(*result)
+        return figures._replace(model=self._masker.attrs({"model": figures.model})["model"])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 
-from wakeline import output
+from wakeline.output import excerpt
+from wakeline.scoring.rows import counted
 
 UNKNOWN = "\N{EN DASH}"
 _SHOWN_CHARACTERS, _SHOWN_LINES = 700, 8
@@ -41,10 +42,6 @@ def duration(seconds: float | None) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min {rest} s"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def minute(ts: str | None) -> str:
     return f"{ts[:10]} {ts[11:16]}" if ts else UNKNOWN
 
@@ -69,5 +66,5 @@ def folded(text: str) -> tuple[str, str]:
 
 FILTERS = {
     each.__name__: each
-    for each in (exact, rounded, duration, counted, minute, clock, as_text, folded, output.excerpt)
+    for each in (exact, rounded, duration, counted, minute, clock, as_text, folded, excerpt)
 }
