@@ -283,3 +283,11 @@ def test_no_value_in_any_field_breaks_reading_scoring_or_exporting(samples, data
             assert b"".join(page).endswith(b"</html>")
         trace = Trace(session, outline, session.result.card)
         assert all(b"".join(each.encode([trace])) for each in (as_json, as_protobuf))
+
+
+@pytest.mark.parametrize(("second", "model"), [("small", "small"), ("large", None)])
+def test_totals_belong_to_the_only_model_that_was_used(machine, second, model):
+    steps = agent("One", model_name="small"), agent("Two", model_name=second)
+    totals = {"total_prompt_tokens": 900, "total_completion_tokens": 40}
+    [total] = read(machine, document(*steps, final_metrics=totals), "usage.total")
+    assert (total.get("model"), total["input"], total["output"]) == (model, 900, 40)

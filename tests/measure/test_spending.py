@@ -96,6 +96,25 @@ def test_an_unknown_model_is_named_and_never_free(machine):
     assert [row["cost"] for row in by_model] == ["5", "-"]
 
 
+@pytest.mark.parametrize(("stated", "lacking"), [("input", "output"), ("output", "input")])
+@pytest.mark.parametrize("has_total", [False, True])
+def test_a_count_that_is_not_logged_is_not_free(machine, stated, lacking, has_total):
+    names = ["model.request", "usage.total"] if has_total else ["model.request"]
+    records = [event(name, 0, model=MODEL, **{stated: MILLION}) for name in names]
+    write_lines(machine.checkout / "reports/telemetry/task/trace.jsonl", records)
+    result = machine.run("traces", "--by", "model", "--cost")
+    assert result.table[0]["cost"] == "-"
+    assert f"{lacking} not logged" in result.err
+
+
+def test_a_model_on_bedrock_has_a_price(machine):
+    log = Transcript()
+    tokens = usage(MILLION // 10, 0, 0, 0)
+    log.reply(tokens=tokens, model="global.anthropic.claude-sonnet-4-5-20250929-v1:0")
+    log.save(machine)
+    assert machine.rows("traces", "--cost")[0]["cost"] == 0.3
+
+
 def test_without_the_extra_its_name_is_given(machine):
     program = """if True:
         import sys

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from importlib import metadata
@@ -10,6 +11,8 @@ from wakeline.errors import Failure
 
 # Below this context no table has a higher tier of prices.
 _SMALL_CONTEXT = 100_000
+# Bedrock writes region.maker.model, and has prices of its own.
+_ON_BEDROCK = re.compile(r"[a-z-]+\.[a-z]")
 
 
 def edition() -> str:
@@ -40,9 +43,11 @@ def usd(model: str, counts: Mapping[str, int], ts: str | None, *, is_sum: bool) 
         output_tokens=counts.get("output", 0) / parts,
     )
     moment = datetime.fromisoformat(ts) if ts else None
+    # Gateways put a provider in front of the model's name.
+    name = model.rpartition("/")[2]
+    provider = "aws" if _ON_BEDROCK.match(name) else None
     try:
-        # Gateways put a provider in front of the model's name.
-        price = calc_price(usage, model.rpartition("/")[2], genai_request_timestamp=moment)
+        price = calc_price(usage, name, provider_id=provider, genai_request_timestamp=moment)
     except (LookupError, ValueError):
         return None
     return float(price.total_price) * parts

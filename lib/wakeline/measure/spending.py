@@ -11,6 +11,8 @@ from wakeline.harnesses.logs import Detail
 from wakeline.history.choice import Window
 
 _UNNAMED_MODEL = "(no model named)"
+# A request that lacks one of these has no known cost. Not every provider has a cache.
+_PRICED = ("input", "output")
 
 
 class Slot(NamedTuple):
@@ -66,7 +68,7 @@ class SpendingTally:
             lambda: defaultdict(Counter)
         )
         self._totals: defaultdict[object, list[Event]] = defaultdict(list)
-        self._without_input: defaultdict[object, set[Slot]] = defaultdict(set)
+        self._gaps: defaultdict[object, set[tuple[Slot, str]]] = defaultdict(set)
         self._last_time: str | None = None
 
     def see(self, event: Event) -> None:
@@ -76,16 +78,17 @@ class SpendingTally:
         elif event.name == "model.request":
             counts = _counts_of(event) | {"reqs": 1}
             self._stated[_agent_of(event)][event.attrs.get("model")].update(counts)
-            slot = self._book(event, counts)
-            if slot and "input" not in counts:
-                self._without_input[_agent_of(event)].add(slot)
+            if slot := self._book(event, counts):
+                self._gaps[_agent_of(event)].update((slot, k) for k in _PRICED if k not in counts)
 
     def result(self) -> list[tuple[Any, ...]]:
         for agent, totals in self._totals.items():
             self._book_totals(totals, self._stated[agent])
-        for agent, slots in self._without_input.items():
-            for slot in () if agent in self._totals else slots:
-                self._slots[slot].add({}, [f"{slot.model or _UNNAMED_MODEL}: input not logged"])
+        for agent, gaps in self._gaps.items():
+            totalled = {key for total in self._totals.get(agent, ()) for key in total.attrs}
+            for slot, key in gaps:
+                if key not in totalled:
+                    self._slots[slot].add({}, [f"{slot.model or _UNNAMED_MODEL}: {key} not logged"])
         return [(tuple(slot), s.figures, sorted(s.unpriced)) for slot, s in self._slots.items()]
 
     def _book_totals(self, totals: list[Event], stated: dict[str | None, Counter[str]]) -> None:
@@ -130,4 +133,5 @@ def _agent_of(event: Event) -> object:
 def _counts_of(event: Event) -> dict[str, int]:
     attrs = event.attrs
     counts = {key: attrs[key] for key in TOKEN_COUNTS if key in attrs}
-    return counts | {"reqs": attrs["requests"]} if type(attrs.get("requests")) is int else counts
+    requests = attrs.get("requests")
+    return counts | {"reqs": requests} if type(requests) is int and requests >= 0 else counts

@@ -36,7 +36,8 @@ class Session:
             self._add_unaccounted(part(document, "final_metrics"))
             drafts.insert(0, _declaration(document, source, drafts))
         for agent in self._totalled:
-            drafts.append(Draft(None, "usage.total", known(agent_id=agent, **self._counts[agent])))
+            total = known(agent_id=agent, model=_only_model(drafts, agent), **self._counts[agent])
+            drafts.append(Draft(None, "usage.total", total))
         self.events = [
             Event(ts, session, source, "log", name, attrs)
             for ts, name, attrs in drafts
@@ -122,6 +123,13 @@ class Session:
 def _digest(document: Object) -> str:
     listed = objects(document.get("steps"))
     return calls.fingerprint(NAME, [document.get("trajectory_id"), listed[:3], listed[-1:]])
+
+
+def _only_model(drafts: list[Draft], agent: str | None) -> str | None:
+    """Totals name no model, so they have a price only where the agent used a single one."""
+    requests = (draft.attrs for draft in drafts if draft.name == "model.request")
+    models = {calls.text_in(each, "model") for each in requests if each.get("agent_id") == agent}
+    return models.pop() if len(models) == 1 else None
 
 
 def _launches(step: Object) -> Iterator[tuple[str | None, str]]:
