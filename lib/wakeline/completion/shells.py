@@ -9,6 +9,12 @@ from collections.abc import Callable
 from wakeline.completion.grammar import Grammar, Option
 
 _FILE_VALUES = ("FILE", "PATH")
+# Bash splits --by=day into three words.
+_BASH_OPENING = """\
+\tlocal word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD-1]} IFS=$'\\n'
+\t[[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD-2]}
+\t[[ $word == = ]] && word=
+"""
 
 
 def bash(grammar: Grammar) -> str:
@@ -24,8 +30,7 @@ def bash(grammar: Grammar) -> str:
     )
     return (
         f"{function}() {{\n"
-        "\tlocal word=${COMP_WORDS[COMP_CWORD]} IFS=$'\\n'\n"
-        f"\tcase ${{COMP_WORDS[COMP_CWORD-1]}} in\n{cases}\tesac\n"
+        f"{_BASH_OPENING}\tcase $before in\n{cases}\tesac\n"
         f"\tif [[ $word == -* ]]; then {_bash_words(grammar.flags)}\n{subcommands or ''}"
         f"\telse {operands}\n\tfi\n}}\n"
         f"complete -o filenames -F {function} {grammar.command}\n"
@@ -41,7 +46,9 @@ def _bash_value(option: Option) -> str:
 
 
 def _bash_words(words: list[str]) -> str:
-    return _bash_offer("-W $'" + "\\n".join(words) + "'")
+    """As a file name, `html` would get a slash beside a folder so named. Bash 3 has no compopt."""
+    offer = _bash_offer("-W $'" + "\\n".join(words) + "'")
+    return f"compopt +o filenames 2>/dev/null; {offer}"
 
 
 def _bash_offer(what: str) -> str:
@@ -69,7 +76,8 @@ def _zsh_option(flag: str, option: Option) -> str:
         action = "_files -/"
     else:
         action = "_files" if option.value in _FILE_VALUES else " "
-    return f"*{flag}[{summary}]:{option.value}:{action}"
+    equals = "=" if flag.startswith("--") else ""
+    return f"*{flag}{equals}[{summary}]:{option.value}:{action}"
 
 
 def powershell(grammar: Grammar) -> str:
