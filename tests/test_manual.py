@@ -103,23 +103,3 @@ def test_the_readme_shows_real_output(workplace, block):
         for row in shown:
             if row.strip() not in ("", "..."):
                 assert row.split() in printed
-
-
-def test_the_duckdb_recipe_gives_the_totals_of_traces(workplace, monkeypatch):
-    import duckdb
-
-    assert workplace.run("import-logs").status == 0
-    [query] = re.findall(r"^WITH .*?;$", unescaped(page("wakeline.7")), re.MULTILINE | re.DOTALL)
-    monkeypatch.chdir(workplace.checkout)
-    totals = [
-        (
-            row["id"],
-            row["in"] + row["sub_fresh"],
-            row["cache_write"] + row["sub_cache_write"],
-            row["cache_read"] + row["sub_cache_read"],
-            row["out"] + row["sub_out"],
-        )
-        for row in workplace.rows("traces")
-    ]
-    assert len(totals) == 2
-    assert sorted(duckdb.sql(query).fetchall()) == sorted(totals)

@@ -1,0 +1,41 @@
+"""The DuckDB recipe of wakeline(7) gives the totals that `traces` does."""
+
+import duckdb
+
+from tests.export import fleet
+from tests.export.sessions import captures
+from tests.support import needs_shared
+
+COLUMNS = {
+    "in": "sub_fresh",
+    "cache_write": "sub_cache_write",
+    "cache_read": "sub_cache_read",
+    "out": "sub_out",
+}
+
+
+def by_traces(machine):
+    rows = machine.run("traces", "-A", "--root", "reports/telemetry", "--json").objects
+    return {
+        row["id"]: tuple((row[main] or 0) + (row[sub] or 0) for main, sub in COLUMNS.items())
+        for row in rows
+    }
+
+
+def by_duckdb(machine, monkeypatch):
+    monkeypatch.chdir(machine.checkout)
+    rows = duckdb.sql(fleet.recipe("WITH")).fetchall()
+    return {session: tuple(count or 0 for count in counts) for session, *counts in rows}
+
+
+def test_on_restated_requests_totals_and_torn_lines(machine, monkeypatch):
+    fleet.fill_store(machine)
+    assert by_duckdb(machine, monkeypatch) == by_traces(machine) == fleet.TOTALS
+
+
+@needs_shared
+def test_on_the_logs_of_every_harness(machine, monkeypatch):
+    machine.run("import-logs", "-A", *(f"--root={home}" for home in captures()))
+    expected = by_traces(machine)
+    assert len(expected) > 50
+    assert by_duckdb(machine, monkeypatch) == expected
