@@ -55,6 +55,15 @@ def test_joining_keeps_little_of_each_call(shared_ids):
     assert peak / calls < 700
 
 
+def test_an_import_that_its_log_covers_is_not_read_for_its_events():
+    log = Source("log").prompt(1).shell(2, 3, "make", call_id="c").request(4, "r", 5)
+    readings = []
+    events = join([Stream(log.events)], [Stream(lambda: readings.append(1) or log.events())])
+    readings.clear()
+
+    assert (counts(events), readings) == ((1, 1, 0, 0), [])
+
+
 @given(st.lists(st.integers(2, 300) | st.integers(-(2**63), -1), max_size=400))
 def test_a_digest_table_counts_and_keeps_as_a_dict_does(digests):
     counted, firsts = DigestTable(), DigestTable()

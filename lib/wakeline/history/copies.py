@@ -5,95 +5,28 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from math import inf
-from struct import Struct
-from typing import Any, NamedTuple
+from itertools import compress
+from operator import not_
+from typing import Any
 
-from wakeline.events import TOKEN_COUNTS, Event
+from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD
 from wakeline.history.digests import DigestTable
 from wakeline.history.identity import IMPORT_ID, name_of
+from wakeline.history.marks import Mark, Part, Requests
 from wakeline.history.span import NO_TIME, stamp_of, time_of
 from wakeline.history.streams import merged
 
-_FIGURES = (*TOKEN_COUNTS, "partial")
-_UNSTATED = -1
 
+def without_copies(
+    readings: Sequence[Iterable[Event]], identified: Sequence[Iterable[Event]] = ()
+) -> Iterable[Event]:
+    """The events of all readings by time. The result can start over, as each reading must.
 
-def without_copies(readings: Sequence[Iterable[Event]]) -> Iterable[Event]:
-    """The events of all readings by time. The result can start over, as each reading must."""
-    plan = _Plan(readings)
+    `identified` has the same readings with their import ids, if copies are to be told by those.
+    """
+    plan = _Plan(identified or readings)
     return merged([_Corrected(reading, rank, plan) for rank, reading in enumerate(readings)])
-
-
-class _Mark(NamedTuple):
-    """As much of an event as it takes to tell whether it is a copy."""
-
-    place: int
-    identity: int
-    time: float
-    request: int
-    """The identity of the request that it is, or is a part of; else 0."""
-
-
-_PACKED_MARK = Struct("=iqdq")
-
-
-class _Part:
-    """What one log holds of one session."""
-
-    def __init__(self, rank: int, session: str) -> None:
-        self.rank = rank
-        self.session = session
-        self.source: tuple[int, Event] | None = None
-        self.declarations: list[tuple[int, Event]] = []
-        self._marks = bytearray()
-
-    def __len__(self) -> int:
-        return len(self._marks) // _PACKED_MARK.size
-
-    def __getitem__(self, number: int) -> _Mark:
-        return _Mark(*_PACKED_MARK.unpack_from(self._marks, number * _PACKED_MARK.size))
-
-    def __iter__(self) -> Iterator[_Mark]:
-        return map(_Mark._make, _PACKED_MARK.iter_unpack(self._marks))
-
-    def append(self, mark: _Mark) -> None:
-        self._marks += _PACKED_MARK.pack(*mark)
-
-    def age(self) -> array[float]:
-        """Sorts a session before its copies: it began earlier, or went on from them earlier."""
-        times = array("d", (mark.time for mark in self if mark.identity == mark.request))
-        opening = self.source[1].ts if self.source else None
-        times.insert(0, time_of(opening) if opening else times[0] if times else inf)
-        return times
-
-
-class _Requests:
-    """The fullest figures of each request, and the session that its copies say made it."""
-
-    def __init__(self) -> None:
-        self.origins: dict[int, str] = {}
-        self.disputed: set[int] = set()
-        self._starts = DigestTable()
-        self._figures = array("q")
-
-    def see(self, request: int, attrs: dict[str, Any]) -> None:
-        if "origin_session" in attrs:
-            self.origins[request] = attrs["origin_session"]
-        figures = array("q", [attrs.get(key, _UNSTATED) for key in _FIGURES])
-        start = self._starts.setdefault(request, len(self._figures))
-        best = self._figures[start : start + len(figures)]
-        if best and best != figures:
-            self.disputed.add(request)
-            figures = max(best, figures, key=_fullness)
-        self._figures[start : start + len(figures)] = figures
-
-    def fullest(self, request: int) -> dict[str, Any]:
-        start = self._starts.get(request)
-        *counts, partial = self._figures[start : start + len(_FIGURES)]
-        stated = [None if count == _UNSTATED else count for count in counts]
-        return dict(zip(_FIGURES, (*stated, partial > 0 or None), strict=True))
 
 
 class _Plan:
@@ -104,7 +37,7 @@ class _Plan:
         self.moved: defaultdict[int, dict[int, str]] = defaultdict(dict)
         self.replaced: defaultdict[int, dict[int, Event]] = defaultdict(dict)
         self.figures: defaultdict[int, dict[int, dict[str, Any]]] = defaultdict(dict)
-        self._requests = _Requests()
+        self._requests = Requests()
         # What one reading declares of a source's ids also holds for the readings after it.
         self._with_global_ids: set[str] = set()
 
@@ -129,29 +62,33 @@ class _Plan:
         self._declare_once(parts)
         del self._requests, self._parts, self._holders  # The plan outlives its making by far.
 
-    def _parts_of(self, rank: int, reading: Iterable[Event]) -> Iterable[_Part]:
-        parts: dict[str, _Part] = {}
-        occurrences, imported = DigestTable(), DigestTable()
+    def _parts_of(self, rank: int, reading: Iterable[Event]) -> Iterable[Part]:
+        parts: dict[str, Part] = {}
+        occurrences = DigestTable()
         for place, event in enumerate(reading):
             self.dropped[rank].append(False)
             if event.session not in parts:
-                parts[event.session] = _Part(rank, event.session)
+                parts[event.session] = Part(rank, event.session)
             part = parts[event.session]
             if event.name == "trace.source":
-                part.source = part.source or (place, event)
-                part.declarations.append((place, event))
+                part.declare(place, event)
                 if event.attrs.get("global_ids"):
                     self._with_global_ids.add(event.source)
-            elif event.name != LAST_RECORD:
+            elif event.name == LAST_RECORD:
+                self.replaced[rank][place] = event
+            else:
                 mark = self._mark(part, place, event, occurrences)
-                if IMPORT_ID not in event.attrs or not self._revises(part, mark, event, imported):
+                if IMPORT_ID not in event.attrs or not self._revises(part, mark, event):
                     part.append(mark)
+        for part in parts.values():
+            part.revisable = None
         return parts.values()
 
-    def _revises(self, part: _Part, mark: _Mark, event: Event, imported: DigestTable) -> bool:
+    def _revises(self, part: Part, mark: Mark, event: Event) -> bool:
         """An event that changed is imported again. It takes the old one's place, if that fits."""
-        which = hash((part.session, mark.identity))
-        if (number := imported.setdefault(which, len(part))) == len(part):
+        if part.revisable is None:
+            return False
+        if (number := part.revisable.setdefault(mark.identity, len(part))) == len(part):
             return False
         old = part[number]
         if old.time == mark.time or mark.identity == mark.request:
@@ -159,25 +96,25 @@ class _Plan:
             self.dropped[part.rank][mark.place] = True
             return True
         self.dropped[part.rank][old.place] = True
-        imported.put(which, len(part))
+        part.revisable.put(mark.identity, len(part))
         return False
 
-    def _mark(self, part: _Part, place: int, event: Event, occurrences: DigestTable) -> _Mark:
+    def _mark(self, part: Part, place: int, event: Event, occurrences: DigestTable) -> Mark:
         attrs, time = event.attrs, time_of(event.ts)
         is_global = event.source in self._with_global_ids
         space = (event.source, event.via, None if is_global else event.session)
         request = hash((space, attrs["request_id"])) if attrs.get("request_id") else 0
         if request and event.name == "model.request":
             self._requests.see(request, attrs)
-            return _Mark(place, request, time, request)
+            return Mark(place, request, time, request)
         if IMPORT_ID in attrs:
-            return _Mark(place, hash((space, str(attrs[IMPORT_ID]))), time, request)
+            return Mark(place, hash((space, str(attrs[IMPORT_ID]))), time, request)
         identity = hash((space, event.name, name_of(event, is_global)))
         # Alike events of one log are different events; they pair off with another log's in order.
         occurrence = occurrences.count(hash((part.session, identity)))
-        return _Mark(place, hash((identity, occurrence)), time, request)
+        return Mark(place, hash((identity, occurrence)), time, request)
 
-    def _settle(self, part: _Part) -> None:
+    def _settle(self, part: Part) -> None:
         """Goes backwards, so that a prompt is met after the request that answered it."""
         dropped = self.dropped[part.rank]
         parent = first_own = following = None
@@ -207,7 +144,7 @@ class _Plan:
                 source.ts = stamp_of(first_own.time) if first_own else None
             self.replaced[part.rank][place] = source
 
-    def _declare_once(self, parts: list[_Part]) -> None:
+    def _declare_once(self, parts: list[Part]) -> None:
         """The preferred reading's `trace.source` stands, completed from those of the others."""
         standing: dict[tuple[object, ...], Event] = {}
         for part in sorted(parts, key=lambda part: part.rank):
@@ -219,7 +156,7 @@ class _Plan:
                     self.dropped[part.rank][place] = True
                     _complete(first, event)
 
-    def _fate(self, part: _Part, mark: _Mark, following: _Mark | None) -> tuple[str, bool]:
+    def _fate(self, part: Part, mark: Mark, following: Mark | None) -> tuple[str, bool]:
         """The session that made the event, and whether this is the copy to keep."""
         place, number = divmod(self._holders.get(mark.identity), len(self._parts))
         holder = self._parts[number]
@@ -235,7 +172,7 @@ class _Plan:
                 return asker, is_held and self._holder(following.identity) is part
         return owner, is_held
 
-    def _holder(self, identity: int) -> _Part | None:
+    def _holder(self, identity: int) -> Part | None:
         held = self._holders.get(identity)
         return None if held < 0 else self._parts[held % len(self._parts)]
 
@@ -256,26 +193,16 @@ def _complete(declaration: Event, other: Event) -> None:
         attrs.setdefault(key, other.attrs[key])
 
 
-def _fullness(figures: array[int]) -> tuple[int, bool]:
-    """A copy may be zeroed, or made while the response was still streaming."""
-    *counts, partial = figures
-    return sum(max(count, 0) for count in counts), partial <= 0
-
-
 class _Corrected:
     def __init__(self, reading: Iterable[Event], rank: int, plan: _Plan) -> None:
         self._reading, self._rank, self._plan = reading, rank, plan
 
     def __iter__(self) -> Iterator[Event]:
         plan, rank = self._plan, self._rank
-        dropped, moved, figures = plan.dropped[rank], plan.moved[rank], plan.figures[rank]
-        replaced = plan.replaced[rank]
+        moved, figures, replaced = plan.moved[rank], plan.figures[rank], plan.replaced[rank]
         sources: dict[str, Event] = {}
         introduced = set(plan.sessions)
-        # What was written since the plan was made might be a copy, and is left out.
-        for place, (read, is_dropped) in enumerate(zip(self._reading, dropped, strict=False)):
-            if is_dropped:
-                continue
+        for place, read in self._remaining():
             event = replaced.get(place, read)
             if event.name == "trace.source":
                 sources[event.session] = read
@@ -292,6 +219,15 @@ class _Corrected:
                     introduced.add(event.session)
                     yield _introduction(event, sources[copier])
             yield event
+
+    def _remaining(self) -> Iterable[tuple[int, Event]]:
+        """The events that are not dropped, with their places."""
+        dropped, replaced = self._plan.dropped[self._rank], self._plan.replaced[self._rank]
+        at_hand = [(place, replaced[place]) for place in sorted(replaced) if not dropped[place]]
+        if len(at_hand) == dropped.count(False):
+            return at_hand  # An import that its log still covers need not be read again.
+        # What was written since the plan was made might be a copy, and is left out.
+        return compress(enumerate(self._reading), map(not_, dropped))
 
 
 def _introduction(first: Event, copier: Event) -> Event:

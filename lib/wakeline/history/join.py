@@ -57,19 +57,20 @@ def join(logs: _Readings, traces: _Readings = (), *, has_copies: bool = True) ->
 
 def logged(logs: _Readings, traces: _Readings) -> Iterable[Event]:
     """What logs and earlier imports of them hold, each event once and with its `import_id`."""
-    return _logged([*logs, *_imports(strands_of(traces))])
+    return without_copies(_identified([*logs, *_imports(strands_of(traces))]))
 
 
 def _with_imports(logs: _Readings, imports: _Readings) -> Iterable[Event]:
     if not imports:
         return without_copies(logs)
-    return Stream(_without_import_ids, _logged([*logs, *imports]))
+    readings = [*logs, *imports]
+    return Stream(_without_import_ids, without_copies(readings, _identified(readings)))
 
 
-def _logged(readings: _Readings) -> Iterable[Event]:
+def _identified(readings: _Readings) -> _Readings:
     streams = [Stream(identified, reading) for reading in readings]
     small = all(isinstance(reading, list) for reading in readings)
-    return without_copies([list(stream) for stream in streams] if small else streams)
+    return [list(stream) for stream in streams] if small else streams
 
 
 def _unkept(events: Iterable[Event]) -> Iterable[Event]:
@@ -81,4 +82,6 @@ def _imports(strands: Iterable[Strand]) -> _Readings:
 
 
 def _without_import_ids(events: Iterable[Event]) -> Iterator[Event]:
-    return (amended(event, {IMPORT_ID: None}) for event in events)
+    return (
+        amended(each, {IMPORT_ID: None}) if IMPORT_ID in each.attrs else each for each in events
+    )
