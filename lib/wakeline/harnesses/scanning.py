@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Collection
 from typing import Annotated, Any, Generic, TypeVar
 
-import msgspec
-
 from wakeline import jsonl
+
+# msgspec prefers this backport where it is installed. It needs none on the Pythons that Wakeline
+# supports, and importing it takes a tenth of a short run.
+if _hides_backport := "typing_extensions" not in sys.modules:
+    sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+try:
+    import msgspec
+    from msgspec import Raw, Struct, field
+finally:
+    if _hides_backport:
+        del sys.modules["typing_extensions"]
+
+__all__ = ["FAILURES", "Count", "Raw", "Scanner", "Struct", "field", "loose"]
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
@@ -47,7 +59,7 @@ class Scanner(Generic[T]):
         return None
 
 
-def loose(raw: msgspec.Raw) -> Any:
+def loose(raw: Raw) -> Any:
     """The value of a field that was left undecoded; None if it is absent."""
     try:
         return msgspec.json.decode(raw) if raw else None

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import Raw, Struct, field
-
-from wakeline.harnesses.scanning import Count, Scanner, loose
+from wakeline.harnesses.scanning import Count, Raw, Scanner, Struct, field, loose
 
 _ABSENT = Raw()
 
