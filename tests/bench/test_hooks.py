@@ -273,3 +273,21 @@ def test_the_deadline_frees_the_runner_from_a_runtime_that_ignores_it(bench):
 
     assert result.status == 2
     assert bench.runs.artifact("debrief")["error"] == "timed out after 0.1 s"
+
+
+def test_a_harness_that_got_stuck_in_its_first_turn_is_debriefed_in_that_session(bench):
+    program = bench.outside / "codex"
+    program.write_text("""#!/bin/sh
+        echo '{"thread_id": "stuck"}'
+        case "$*" in *" fork stuck "*) ;; *) exec sleep 600;; esac
+        echo '{"type": "item.completed", "item": {"type": "agent_message", "text": "It hung."}}'
+    """)
+    program.chmod(0o755)
+    bench.scenario('turns = "Go"\ntimeout = 2')
+
+    bench.machine.run(
+        *("trace-bench", "run", "pack", "--runtime=codex", "--command", program, "--hook=debrief"),
+        env={"WAKELINE_DEBRIEF_ON": "all"},
+    )
+
+    assert bench.runs.artifact("debrief")["reply"] == "It hung."

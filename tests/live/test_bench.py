@@ -141,6 +141,20 @@ def test_a_model_that_never_answers_is_no_failure_of_the_agent(agent):
     assert "the model never answered" in result.err
 
 
+# Gemini CLI finds no session to resume here.
+@pytest.mark.parametrize("harness", ["claude-code", "copilot-cli", "mistral-vibe", "codex"])
+def test_a_run_that_got_stuck_in_its_first_turn_is_debriefed(agent):
+    agent.model.on("Wait", shell("touch mark"), say("Too late.", delay_s=600))
+    agent.model.on("this is a debrief", say("The model hung."))
+
+    result, runs = bench(
+        agent, 'turns = "Wait"\npermissions = "shell"\ntimeout = 25', "--hook", "debrief"
+    )
+
+    debrief = runs.artifact("debrief")
+    assert (result.status, debrief["error"], debrief["reply"]) == (2, None, "The model hung.")
+
+
 def test_an_interruption_ends_the_command_that_the_agent_is_running(agent):
     agent.model.on("Wait", shell("echo started >mark; exec sleep 600"), say("Too late."))
     (agent.repo / "task.toml").write_text('turns = "Wait"\npermissions = "shell"')

@@ -32,6 +32,14 @@ class Finished(NamedTuple):
         return f"{ending}: {output.harmless(said[-_QUOTED_LENGTH:])}" if said else ending
 
 
+class Overdue(TimeoutError):
+    """A program was ended at its deadline."""
+
+    def __init__(self, stdout: str) -> None:
+        super().__init__("still running at its deadline")
+        self.stdout = stdout
+
+
 class Group:
     """A program and all that it starts."""
 
@@ -103,7 +111,7 @@ class Programs:
                 status = group.leader.wait(timeout_s)
             except subprocess.TimeoutExpired:
                 group.end()
-                raise TimeoutError("still running at its deadline") from None
+                raise Overdue(_end_of(stdout)) from None
             group.forget_if_empty()
             return Finished(status, _end_of(stdout), _end_of(stderr))
 

@@ -7,8 +7,9 @@ import shutil
 from collections.abc import Iterable
 
 from wakeline import jsonl, telemetry
+from wakeline.bench.processes import Overdue
 from wakeline.bench.surface import AgentError, Options, Runtime, Workspace
-from wakeline.harnesses.launch import Launch, Permissions, Request, launches
+from wakeline.harnesses.launch import Answer, Launch, Permissions, Request, launches
 
 _NOT_RECORDED = {telemetry.SWITCH: "0"}
 
@@ -93,9 +94,13 @@ class CliRuntime(Runtime):
         )
         variables = launch.variables(options.model) | (_NOT_RECORDED if aside else {})
         command = [self._program, *launch.arguments(request)]
-        done = workspace.execute(command, timeout_s, text, **variables)
-        records = map(jsonl.decode_object, done.stdout.encode().split(b"\n"))
-        answer = launch.answer([record for record in records if record])
+        try:
+            done = workspace.execute(command, timeout_s, text, **variables)
+        except Overdue as overdue:
+            # A run that got stuck in its first turn is the one most worth a debrief.
+            self._session = self._session or self._answer(overdue.stdout).session
+            raise
+        answer = self._answer(done.stdout)
         if done.status or (answer.error and not answer.reply):
             raise AgentError(f"{launch.program} failed: {answer.error or done.complaint}")
         if answer.session is None:
@@ -103,6 +108,10 @@ class CliRuntime(Runtime):
         if not aside:
             self._session = answer.session
         return answer.reply or ""
+
+    def _answer(self, stdout: str) -> Answer:
+        records = map(jsonl.decode_object, stdout.encode().split(b"\n"))
+        return self._launch.answer([record for record in records if record])
 
 
 def _log_root(launch: Launch, workspace: Workspace) -> str:

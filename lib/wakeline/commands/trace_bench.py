@@ -93,6 +93,9 @@ class TraceBench(Command):
         try:
             with redirect_stdout(sys.stderr), self.observing as observers:
                 pack.run(self.scenarios, observers)
+        except KeyboardInterrupt:
+            output.warn("interrupted; the rows count only the runs that finished")
+            raise
         finally:
             pack.runs_folder.restore()
             self.status = results.exit_status(pack.verdict())
