@@ -123,6 +123,41 @@ def test_score_agrees_with_the_run_on_its_stored_trace(bench, turns, verdict):
     assert trajectory(again) == trajectory(own)
 
 
+@pytest.mark.parametrize(
+    ("settings", "said", "status"),
+    [
+        (None, "no [budget]", 0),
+        ("pack/task.toml", "3 of 1 calls", 2),
+        ("pack/fixture/.wakeline.toml", "3 of 2 calls", 2),
+    ],
+)
+def test_score_judges_a_run_by_its_scenario_only_when_told_to(bench, settings, said, status):
+    bench.fixture(**{".wakeline.toml": f"{GATE}\n[budget]\ncalls = 2"})
+    bench.scenario('fixture = "fixture"\nturns = "Go"\nbudget.calls = 1')
+    bench.run("trace-exec true; " * 3)
+    option = ["--settings", settings] if settings else []
+
+    result = bench.machine.run("score", "--json", *option, bench.runs.one("*.jsonl"))
+
+    details = {each["check"]: each["detail"] for each in result.objects}
+    assert said in details["within-budget"]
+    assert result.status == status
+    is_the_runs = trajectory(result.objects) == trajectory(bench.runs.score()["rows"])
+    assert is_the_runs == (settings == "pack/task.toml")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"), [("absent.toml", "absent.toml: No such file"), ("", "--settings needs")]
+)
+def test_score_names_settings_that_it_cannot_read(bench, settings, cause):
+    bench.run()
+
+    result = bench.machine.run("score", "--settings", settings, bench.runs.one("*.jsonl"))
+
+    assert result.status == 1
+    assert cause in result.err
+
+
 def trajectory(rows):
     return [(r["check"], r["verdict"], r["detail"]) for r in rows if r["layer"] == "trajectory"]
 
@@ -244,15 +279,17 @@ def test_an_interruption_keeps_finished_runs_and_leaves_nothing_behind(bench, in
         cwd=bench.machine.checkout,
         env=bench.machine.env,
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
         # A test run that was started in the background would pass on an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert eventually((bench.outside / "notes").exists)
         process.send_signal(interruption)
-        out, _ = process.communicate(timeout=60)
+        out, err = process.communicate(timeout=60)
 
     assert (process.returncode, out.splitlines()[1]) == (130, "task\t1\t1\t0\t1\tpass")
+    assert err.startswith("trace-bench: interrupted")
     assert bench.runs.score()["verdict"] == "pass"
     assert 'tests="1"' in (bench.machine.checkout / "junit.xml").read_text()
     assert eventually(lambda: is_gone(bench.notes()[0]))

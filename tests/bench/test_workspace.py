@@ -138,3 +138,18 @@ def test_the_report_does_not_replace_a_scenario(bench):
 
     assert (result.status, (bench.pack / "task.toml").read_text()) == (1, 'turns = "Go"')
     assert "the name of a scenario" in result.err
+
+
+def test_a_check_sees_the_session_and_the_home_that_the_agent_saw(bench):
+    bench.scenario("""
+        turns = "Go"
+        [[check]]
+        name = "same"
+        run = 'grep -x "$WAKELINE_SESSION_ID" ~/session && touch ~/cache/mark'
+        write = "~/cache"
+    """)
+
+    bench.run("echo $WAKELINE_SESSION_ID >~/session", "--isolate-home")
+
+    assert bench.runs.verdicts()["same"] == "pass"
+    assert not (bench.machine.home / "cache").exists()

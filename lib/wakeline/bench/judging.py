@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from wakeline.bench.scenario import Scenario
 from wakeline.bench.surface import AgentError, Workspace
@@ -22,8 +20,8 @@ def judge(
     sessions = Archive.of_files([trace]).sessions(scoring)
     if not (cards := [each.result for each in sessions if each.id == workspace.session_id]):
         raise AgentError(f"{trace}: the trace cannot be read back")
-    with _environment(workspace.environment):
-        card = cards[0].with_rows(run_checks(scoring.checks, workspace.folder, masker))
+    checked = run_checks(scoring.checks, workspace.folder, masker, workspace.environment)
+    card = cards[0].with_rows(checked)
     return Scorecard(card.session, [*outcome, *card.rows])
 
 
@@ -34,16 +32,3 @@ def unjudged(scenario: Scenario, card: Scorecard) -> list[Row]:
     asked |= {"gate-not-self-opened"} if stated.get("gate") else set()
     asked |= {"within-budget"} if stated.get("budget") else set()
     return [row for row in card.rows if row.verdict == "skipped" and row.check in asked]
-
-
-@contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Checks inherit this process's, and must see the workspace as the agent did."""
-    own = dict(os.environ)
-    os.environ.clear()
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(own)

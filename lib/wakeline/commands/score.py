@@ -22,7 +22,8 @@ Usage: score [options] [--root DIR]... [--] [FILE...]
 Options:
   --all               Every chosen session, not only the last.
   --summary           One row for each session.
-  --checks            Run the checks in the checkout's settings.
+  --settings FILE     Judge by this settings or scenario file, not by the checkout's.
+  --checks            Run the checks in the settings.
   --save              Also write each scorecard to reports/evals/.
   --junit FILE        Also write JUnit XML to FILE.
 {selection.OPTIONS}{output.OPTIONS}"""
@@ -42,7 +43,9 @@ class Score(Command):
         self.printer = output.Printer(arguments)
         self.selection = selection.Selection(arguments)
         root = self.selection.checkout
-        scoring = Scoring.from_settings(config.load_checkout(root), self.selection.scope.checkout)
+        named: str | None = arguments["--settings"]
+        settings = config.load_checkout(root) if named is None else _named_settings(named)
+        scoring = Scoring.from_settings(settings, self.selection.scope.checkout)
         recording = telemetry.load(root)
         masker = Masker(recording) if recording.patterns else None
         self.scoring = scoring._replace(here=root, masker=masker)
@@ -61,7 +64,7 @@ class Score(Command):
 
             self.runner = Runner(scoring.checks, self.root, masker)
         elif arguments["--checks"]:
-            output.warn(f"--checks: {checkout.SETTINGS_FILE} has no [[check]]")
+            output.warn(f"--checks: {named or checkout.SETTINGS_FILE} has no [[check]]")
 
     def needs(self) -> Needs:
         return self.selection.needs | Needs(write=filter(None, [self.saved_in, self.junit]))
@@ -99,6 +102,18 @@ class Score(Command):
         if self.junit:
             with open(self.junit, "wb") as file:
                 file.write(reports.junit(cards))
+
+
+def _named_settings(path: str) -> config.Table:
+    if not path:
+        raise UsageError("--settings needs the name of a file")
+    settings = config.load(path)
+    if "turns" not in settings.values:
+        return settings
+
+    from wakeline.bench import scenario
+
+    return scenario.load(path).rules
 
 
 def _prepare_report(path: str, inputs: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import IO
 
 from wakeline import masking, sandbox
@@ -27,9 +27,14 @@ _PATIENCE_S = 1
 _GO = b"\n"
 
 
-def run_checks(checks: Sequence[Check], workspace: str, masker: Masker | None = None) -> list[Row]:
+def run_checks(
+    checks: Sequence[Check],
+    workspace: str,
+    masker: Masker | None = None,
+    environment: Mapping[str, str] = os.environ,
+) -> list[Row]:
     """A row for each check, for `Scorecard.with_rows`. The caller must be outside the sandbox."""
-    return [_run(check, workspace, masker or Masker(Settings())) for check in checks]
+    return [_run(check, workspace, masker or Masker(Settings()), environment) for check in checks]
 
 
 class Runner:
@@ -77,13 +82,17 @@ def serve() -> None:
 
 def _runner_needs(checks: Sequence[Check], workspace: str) -> sandbox.Needs:
     """Rights only shrink, so these are those of all the checks, and to make what they write to."""
-    listed = (_nearest_existing(path) for check in checks for path in _listed(check, workspace))
+    paths = (path for check in checks for path in _listed(check, workspace, os.environ))
+    listed = map(_nearest_existing, paths)
     network = any(check.network for check in checks)
     return sandbox.Needs([os.sep], [tempfile.gettempdir(), *listed], programs=True, network=network)
 
 
-def _listed(check: Check, workspace: str) -> list[str]:
-    return [os.path.join(workspace, os.path.expanduser(path)) for path in check.write]
+def _listed(check: Check, workspace: str, environment: Mapping[str, str]) -> list[str]:
+    """`~` is the home that the check will see, which need not be this process's."""
+    home = environment.get("HOME") or "~"
+    paths = (home + path[1:] if f"{path}/".startswith("~/") else path for path in check.write)
+    return [os.path.join(workspace, os.path.expanduser(path)) for path in paths]
 
 
 def _nearest_existing(path: str) -> str:
@@ -128,11 +137,11 @@ def _python(function: str) -> list[str]:
     return [sys.executable, "-I", "-c", start, *map(os.path.abspath, modules)]
 
 
-def _run(check: Check, workspace: str, masker: Masker) -> Row:
+def _run(check: Check, workspace: str, masker: Masker, environment: Mapping[str, str]) -> Row:
     started = time.monotonic()
     try:
         with tempfile.TemporaryDirectory(prefix="wakeline-", ignore_cleanup_errors=True) as scratch:
-            status, output = _execute(check, workspace, scratch)
+            status, output = _execute(check, workspace, scratch, environment)
     except OSError as error:
         cause = f"{error.filename or check.run}: {describe(error)}"
         return Row("state", check.name, "fail", None, f"could not start: {masker.text(cause)}")
@@ -147,16 +156,18 @@ def _run(check: Check, workspace: str, masker: Masker) -> Row:
     return Row("state", check.name, "pass" if status == 0 else "fail", status, detail)
 
 
-def _execute(check: Check, workspace: str, scratch: str) -> tuple[int | None, str]:
+def _execute(
+    check: Check, workspace: str, scratch: str, environment: Mapping[str, str]
+) -> tuple[int | None, str]:
     """The status, which is None after a timeout, and both ends of the output."""
-    listed = map(_prepared, _listed(check, workspace))
+    listed = map(_prepared, _listed(check, workspace, environment))
     needs = sandbox.Needs([os.sep], [scratch, *listed], programs=True, network=check.network)
     temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP", "WAKELINE_SCRATCH"), scratch)
     process = subprocess.Popen(
         _python("become_check"),
         bufsize=0,
         cwd=workspace,
-        env=os.environ | temporary,
+        env={**environment, **temporary},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
