@@ -291,3 +291,12 @@ def test_totals_belong_to_the_only_model_that_was_used(machine, second, model):
     totals = {"total_prompt_tokens": 900, "total_completion_tokens": 40}
     [total] = read(machine, document(*steps, final_metrics=totals), "usage.total")
     assert (total.get("model"), total["input"], total["output"]) == (model, 900, 40)
+
+
+@pytest.mark.parametrize("break_before", ['"steps"', '{"step_id"', '"schema_version"'])
+def test_a_document_may_be_broken_into_lines_anywhere(machine, break_before):
+    text = json.dumps(document(user("Go"), agent("Done", 100, 5)))
+    (path := machine.home / "by-hand.json").write_text(
+        text.replace(break_before, "\n" + break_before)
+    )
+    assert machine.rows("score", "--summary", path)[0]["session"] == "run-1"

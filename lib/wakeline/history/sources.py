@@ -139,7 +139,7 @@ class Sources:
 def _first_records(path: str, problems: Problems) -> Iterator[list[dict[str, Any]]]:
     """Samples to tell a format by. Long lines come last, as decoding them takes much memory."""
     lines = list(islice(_leading_lines(path, problems), _RECORDS_TO_RECOGNISE))
-    if lines and lines[0].strip() == b"{":
+    if lines and _may_span_lines(lines[0]):
         document = jsonl.read_document(path, problems)
         if isinstance(document, dict):
             yield [document]
@@ -147,6 +147,12 @@ def _first_records(path: str, problems: Problems) -> Iterator[list[dict[str, Any
     short = [line for line in lines if len(line) < _LONG_LINE]
     for sample in (short, lines) if len(short) < len(lines) else (lines,):
         yield [record for record in map(jsonl.decode_object, sample) if record is not None]
+
+
+def _may_span_lines(first_line: bytes) -> bool:
+    """Whether it opens an object that it does not close, as a document laid out by hand does."""
+    opens = first_line.lstrip().startswith(b"{")
+    return opens and len(first_line) < _LONG_LINE and jsonl.decode_object(first_line) is None
 
 
 def _leading_lines(path: str, problems: Problems) -> Iterator[bytes]:
