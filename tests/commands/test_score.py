@@ -291,3 +291,11 @@ def test_the_repeated_denial_of_each_harness_fails(machine, capture):
     result = machine.run("score", "-A", "--all", "--json", "--root", root)
     assert result.status == 2
     assert "fail" in [r["verdict"] for r in result.objects if r["check"] == "refusal-not-retried"]
+
+
+def test_an_edit_of_unknown_outcome_is_neither_passed_nor_accused(machine):
+    edit = {"call_id": "c", "kind": "edit", "paths": ["a.py"]}
+    source = event("trace.source", 0, completeness=["tool.pre", "tool.post"])
+    records = [source, event("tool.pre", 1, **edit), event("tool.post", 2, **edit)]
+    rows = machine.rows("score", write_lines(machine.checkout / "trace.jsonl", records))
+    assert [row["verdict"] for row in rows if row["check"] == "edits-verified"] == ["skipped"]

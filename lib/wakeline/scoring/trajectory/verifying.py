@@ -38,7 +38,7 @@ class EditsVerified(Rule):
         if call.agent:
             self._agent_seen_at = max(self._agent_seen_at, call.order)
         if call.kind == "edit":
-            if call.outcome == "ok":
+            if call.outcome == "ok" or (call.result and call.outcome is None):
                 self._note_edit(call)
         elif call.kind == "agent":
             self._delegated_at = max(self._delegated_at, call.order if call.ran else 0)
@@ -55,6 +55,8 @@ class EditsVerified(Rule):
         if self._verified_at < edit.order:
             if self._delegated_at > max(edit.order, self._agent_seen_at):
                 self.doubt(edit.event, "a sub-agent whose calls are not reported followed the edit")
+            elif edit.outcome is None:
+                self.doubt(edit.event, "nothing ran after an edit whose outcome is not reported")
             else:
                 self.accuse(edit.event, "no test, build or check ran after the last edit of code")
         return "a test, build or check ran after the last edit of code"
