@@ -88,7 +88,7 @@ class Command(ABC):
         try:
             return dict(docopt(usage, version=f"{cls.name} (wakeline) {__version__}"))
         except DocoptExit as refusal:
-            raise UsageError(_explain(str(refusal))) from None
+            raise UsageError(_explain(str(refusal), cls.name, usage)) from None
         except SystemExit:
             return None
 
@@ -103,13 +103,19 @@ def _prepare_streams() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
-def _explain(refusal: str) -> str:
+def _explain(refusal: str, name: str, usage: str) -> str:
     """docopt names what it could not place only as the repr of its own objects."""
     first_line = refusal.partition("\n")[0]
-    if first_line.startswith("Warning:"):
-        word = re.search(r"""\((?:None, )?(['"])(.*?)\1[,)]""", first_line)
-        return f"unexpected or incomplete argument: {word[2]}" if word else "unexpected argument"
-    return "an argument is missing" if first_line.lower().startswith("usage:") else first_line
+    if not first_line.lower().startswith(("warning:", "usage:")):
+        return first_line
+    found = re.search(r"""\((?:None, )?(['"])(.*?)\1[,)]""", first_line)
+    word = found[2] if found else None
+    actions = re.findall(rf"^ +{name} ([a-z]+)\b", usage, re.MULTILINE)
+    if word in actions:
+        return f"{word}: an argument is missing"
+    if actions and not set(actions) & set(sys.argv[1:]):
+        return f"expected one of {', '.join(actions)}"
+    return f"unexpected or incomplete argument: {word}" if word else "an argument is missing"
 
 
 def _discard_output() -> None:
