@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -216,6 +217,28 @@ def test_an_old_store_in_the_clis_home_is_the_clis(machine):
         old.session("s", machine.checkout)
 
     assert [row["harness"] for row in machine.rows("import-chronicle")] == ["copilot-cli"]
+
+
+def test_without_a_cache_folder_the_copy_is_made_elsewhere_and_removed(machine, store, tmp_path):
+    store.session("s", machine.checkout)
+    (machine.home / ".cache").write_text("A file stands in the way.")
+    (temporary := tmp_path / "temporary").mkdir()
+
+    assert imported(machine, env={"TMPDIR": str(temporary)}) == {"s": (5, "imported")}
+    assert list(temporary.glob("*/*")) == []
+
+
+def test_the_copy_of_a_killed_run_is_removed_and_that_of_a_running_one_is_not(machine, store):
+    store.session("s", machine.checkout)
+    cache = machine.home / ".cache" / "wakeline"
+    for name in "chronicle-killed", "chronicle-running":
+        (cache / name).mkdir(parents=True)
+        (cache / name / "0.db").touch()
+    os.utime(cache / "chronicle-killed", (0, 0))
+
+    imported(machine)
+
+    assert [path.name for path in cache.iterdir()] == ["chronicle-running"]
 
 
 def test_without_any_store_the_places_are_named(machine):

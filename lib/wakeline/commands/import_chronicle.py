@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
 
 from wakeline import checkout, output, paths, remotes
 from wakeline.commands.command import Arguments, Command
@@ -44,25 +43,25 @@ class ImportChronicle(Command):
 
         # The copies are made now, so the sandbox need not open the folders that hold the stores.
         # Removing them takes a right to the folder above theirs.
-        self.cache = cache.make_folder()
-        self.scratch = TemporaryDirectory("", "chronicle-", self.cache, ignore_cleanup_errors=True)
+        folder = cache.make_folder()
+        self.cache = folder if folder and os.access(folder, os.W_OK) else None
+        self.scratch = snapshot.make_folder(self.cache)
         self.copies: dict[str, str] = {}
         for number, store in enumerate(stores):
             with self._reporting():
-                snapshot.take(store, copy := os.path.join(self.scratch.name, f"{number}.db"))
+                snapshot.take(store, copy := os.path.join(self.scratch, f"{number}.db"))
                 self.copies[store] = copy
         self.keeper = Keeper(self.root, dry_run=arguments["--dry-run"] or not self.copies)
 
     def needs(self) -> Needs:
         return Needs(
             read=[checkout.store_folder(self.root)],
-            write=[self.cache or self.scratch.name, *self.keeper.writes],
+            write=[self.cache or self.scratch, *self.keeper.writes],
         )
 
     def run(self) -> int:
-        with self.scratch:
-            chosen = self._choose()
-            rows = [row for store in chosen for row in self._import(store, chosen[store])]
+        chosen = self._choose()
+        rows = [row for store in chosen for row in self._import(store, chosen[store])]
         if rows:
             self.printer.rows(COLUMNS, rows)
         elif not self.status:

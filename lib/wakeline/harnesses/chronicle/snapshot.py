@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import shutil
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from wakeline.errors import Failure, describe
 from wakeline.jsonl import Unreadable, open_regular
@@ -16,6 +19,21 @@ _SUFFIXES = ("", "-wal", "-journal")
 # SQLite locks this byte while it changes the main file in place.
 _PENDING_BYTE = 1 << 30
 _PATIENCE_S, _PAUSE_S = 3.0, 0.05
+_FOLDER_PREFIX = "chronicle-"
+_ABANDONED_AFTER_S = 3600
+
+
+def make_folder(cache: str | None) -> str:
+    """A private folder for copies, in the cache if there is one. It is removed at exit."""
+    # A run that was killed left its copies, and those are not masked.
+    for earlier in Path(cache).glob(_FOLDER_PREFIX + "*") if cache else ():
+        with suppress(OSError):
+            if time.time() - earlier.stat().st_mtime > _ABANDONED_AFTER_S:
+                shutil.rmtree(earlier)
+    folder = tempfile.mkdtemp(prefix=_FOLDER_PREFIX, dir=cache)
+    # Outside the cache the sandbox lets it only be emptied, which TemporaryDirectory cannot bear.
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
 
 
 def take(database: str, copy: str) -> None:
