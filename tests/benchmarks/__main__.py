@@ -108,7 +108,9 @@ def link_or_copy(source, target):
 def whole_history(machine, peer, rounds):
     home, small = machine.home / ".claude", history.Template(10)
     growing, *_ = (small.plant(home, SMALL + number, machine.checkout) for number in range(5))
-    theirs, ours = json.loads(machine.run(*peer).out)["totals"], our_totals(machine)
+    # The peer's report by session leaves out some sub-agents, which its report by day has.
+    daily = machine.run(*("daily" if word == "session" else word for word in peer))
+    theirs, ours = json.loads(daily.out)["totals"], our_totals(machine)
     require_equal("totals", [ours[key] for key in TOTALS.values()], [theirs[key] for key in TOTALS])
     parts = iter(range(SMALL + 5, 1 << 32))
 
