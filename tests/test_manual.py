@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tests.builders import project_folder
+from tests.commands.test_import_chronicle import IN_EDITOR_DATA, Store
 from tests.support import EXAMPLES, REPOSITORY
 from wakeline import __version__
 
@@ -77,8 +78,11 @@ def test_a_command_has_a_launcher_and_is_in_the_overviews(command):
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_the_examples_of_a_page_run(workplace, path):
     lines = typed_lines(unescaped(path.read_text()))
-    if not lines:
-        assert path.suffix != ".1"
+    assert lines or path.suffix != ".1"
+    if path.stem == "import-chronicle":
+        editor = Store(workplace.home / ".config" / "Code" / IN_EDITOR_DATA)
+        editor.session("47092b08-in-the-editor", workplace.checkout)
+        editor.connection.close()
     # A bad verdict is a result, and these commands have no other use for the status 2.
     script = "".join(
         f"{line}\ncase $? in {'0|2' if re.search('score|trace-bench', line) else 0}) ;; "
