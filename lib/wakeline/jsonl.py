@@ -225,13 +225,21 @@ def _without_infinities(value: object, depth: int = 0) -> object:
 
 def _chunks(path: str) -> Iterator[bytes]:
     """The content of a file in pieces, unpacked and as UTF-8."""
-    with io.FileIO(_open_descriptor(path)) as file:
-        first = file.read(_CHUNK)
-        if first.startswith((_GZIP, _ZSTD)):
+    descriptor = _open_descriptor(path)
+    try:
+        first = os.read(descriptor, _CHUNK)
+        rest = iter(partial(os.read, descriptor, _CHUNK), b"")
+        if first.startswith(b'{"'):
+            yield first
+            yield from rest
+        elif first.startswith((_GZIP, _ZSTD)):
+            file = io.FileIO(descriptor, closefd=False)
             file.seek(0)
             yield from _as_utf8(_unpacked(file, gzip=first.startswith(_GZIP)))
         else:
-            yield from _as_utf8(chain([first], iter(partial(file.read, _CHUNK), b"")))
+            yield from _as_utf8(chain([first], rest))
+    finally:
+        os.close(descriptor)
 
 
 def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -100,7 +100,7 @@ class Printer:
             return
         if self._header:
             _write(["\t".join(shown)])
-        _write("\t".join(map(_field, row)) for row in cells)
+        _write("\t".join([str(c) if type(c) is int else _field(c) for c in row]) for row in cells)
 
     def nothing(self, message: str) -> None:
         """Say why there are no rows, where no program would take the words for one."""

@@ -34,7 +34,8 @@ class Scanner(Generic[T]):
 
     def __init__(self, shape: type[T], essential: Collection[str] = ()) -> None:
         """A record is damaged, not just odd, if a field named in `essential` does not fit."""
-        self.decode = msgspec.json.Decoder(shape, strict=False).decode
+        decoder = msgspec.json.Decoder(shape, strict=False)
+        self.decode, self.decode_lines = decoder.decode, decoder.decode_lines
         self._essential = essential
 
     def scan(self, line: bytes) -> T | None:

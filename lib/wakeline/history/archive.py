@@ -7,6 +7,7 @@ whichever sessions a command goes on to choose.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -192,13 +193,10 @@ def _batches(costs: dict[int, int]) -> Iterator[list[int]]:
 
 def _overlapping(surveyed: list[tuple[_Group, Findings]]) -> list[_Group]:
     """The logs that must be read together, because a chain of shared keys connects them."""
-    seen: set[int] = set()
-    shared: set[int] = set()
-    for _, findings in surveyed:
-        keys = memoryview(findings.keys).cast("I").tolist()
-        if not seen.isdisjoint(keys):
-            shared.update(seen.intersection(keys))
-        seen.update(keys)
+    keys = memoryview(b"".join(findings.keys for _, findings in surveyed)).cast("I")
+    shared = set()
+    if len(set(keys)) < len(keys):
+        shared = {key for key, count in Counter(keys).items() if count > 1}
 
     leaders: dict[int, int] = {}
     first_with: dict[int, int] = {}

@@ -187,14 +187,18 @@ class _Followed:
         return [attrs[key] for attrs in self.declarations if attrs.get(key)]
 
     def add_keys(self, keys: array[int]) -> bool:
-        """Add the keys of this session, and say whether it is tangled."""
-        keys.extend({_checksum(name, 1) for name in (self.id, *self.aliases())})
+        """Add the keys of this session, and say whether it is tangled.
+
+        Two ids that share a checksum only cost the time of joining their logs for nothing.
+        """
+        aliases = self.aliases()
+        keys.extend({crc32(name.encode(errors="replace"), 1) for name in (self.id, *aliases)})
         requests = list(filter(None, self.requests))
         # Other harnesses number their requests afresh in each session.
         if self.declared("global_ids"):
-            keys.extend(map(_checksum, requests))
+            keys.extend(map(crc32, "\n".join(requests).encode(errors="replace").splitlines()))
         has_runs = any(via == "exec" for _, via in self.origins)
-        several = max(map(len, (self.origins, self.declarations, self.aliases()))) > 1
+        several = max(map(len, (self.origins, self.declarations, aliases))) > 1
         return self.has_copies or has_runs or several or len(set(requests)) < len(requests)
 
     def summary(self) -> Session:
@@ -212,8 +216,3 @@ class _Followed:
             inherited=0 < len(self.declarations) == len(self.declared("inherited")),
             result=self.tally.result(),
         )
-
-
-def _checksum(name: str, seed: int = 0) -> int:
-    """Two ids that share a checksum only cost the time of joining their logs for nothing."""
-    return crc32(name.encode("utf-8", "replace"), seed)

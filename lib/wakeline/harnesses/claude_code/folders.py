@@ -16,14 +16,16 @@ META = ".meta.json"
 AGENT_PREFIX = "agent-"
 
 _LONGEST_NAME = 200
-_NOT_ALPHANUMERIC = re.compile("[^A-Za-z0-9]")
+_HYPHENS = bytes(byte if bytes([byte]).isalnum() else ord("-") for byte in range(256))
 _STATED = {key: re.compile(b'"%b":"([^"\\\\]+)"' % key.encode()) for key in ("cwd", "sessionId")}
 _PEEK_BYTES, _PEEK_RECORDS = 8192, 100
 
 
 def project_name(directory: str) -> str:
     """The folder under `projects/` for sessions started in a directory."""
-    name = _NOT_ALPHANUMERIC.sub(lambda found: "--" if found[0] > "\uffff" else "-", directory)
+    # A character beyond the first plane is two units in UTF-16, and so two hyphens.
+    units = directory if directory.isascii() else re.sub("[^\0-\uffff]", "--", directory)
+    name = units.encode("ascii", "replace").translate(_HYPHENS).decode()
     if len(name) <= _LONGEST_NAME:
         return name
     code = 0

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
 
 from wakeline import times
 from wakeline.events import Event
@@ -20,101 +21,128 @@ from wakeline.timeline import interleave
 _HELD_BYTES = 4 << 20
 # A result shows its type this near the start of its line, and a request its usage this near the
 # end, even where it was appended to a half-written result.
-_HEAD, _TAIL = 700, 1300
+_HEAD, _TAIL = 1000, 1300
+# The CLI writes no result shorter than this; what is shorter gets the closer look.
+_SHORTEST = 450
 _RESULT, _USAGE = b'"type":"tool_result"', b'"input_tokens"'
 _LINE_ENDS = (b"}\n", b"}\r\n")
 _CONVERSATION = ("user", "assistant")
 
-_Line = tuple[Record, str | None, Origin, int]
+_Line = tuple[Record, Origin]
+
+
+class _Reading:
+    """What the files of one session share."""
+
+    __slots__ = ("held_bytes", "launches", "needs_results", "problems")
+
+    def __init__(self, detail: Detail, agents: Agents, problems: Problems) -> None:
+        self.needs_results = detail > Detail.USAGE
+        self.launches = agents.awaited
+        self.problems = problems
+        self.held_bytes = 0
 
 
 def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[Event]:
     agents = Agents()
-    transcript = Transcript(detail, agents)
+    transcript, reading = Transcript(detail, agents), _Reading(detail, agents, problems)
     streams = []
     for path in files:
         if path.endswith(folders.META):
             agent = folders.agent_in(path.removesuffix(folders.META), files[0])
             agents.describe(agent, read_document(path, problems))
         else:
-            streams.append(_File(path, folders.agent_in(path, files[0]), detail, agents, problems))
+            streams.append(_File(path, folders.agent_in(path, files[0]), reading))
 
-    held = 0
-    for record, ts, origin, size in interleave(streams, _time_of):
-        transcript.take(record, ts, origin)
-        held += size
-        if held > _HELD_BYTES:
-            held = 0
+    take, normalise = transcript.take, times.normalise
+    for record, origin in interleave(streams, _time_of):
+        take(record, normalise(record.timestamp), origin)
+        if reading.held_bytes > _HELD_BYTES:
+            reading.held_bytes = 0
             yield from transcript.release()
     yield from transcript.finish()
 
 
 def _time_of(line: _Line) -> str | None:
     # Bookkeeping records are often written ahead of earlier messages.
-    return line[1] if line[0].type in _CONVERSATION else None
+    return times.normalise(line[0].timestamp) if line[0].type in _CONVERSATION else None
 
 
 class _File:
-    def __init__(
-        self, path: str, agent: str | None, detail: Detail, agents: Agents, problems: Problems
-    ) -> None:
+    """Every byte of a history passes here, so runs of lines are decoded at once, and in place."""
+
+    def __init__(self, path: str, agent: str | None, reading: _Reading) -> None:
         self._path = path
         self._agent = agent
-        self._needs_results = detail > Detail.USAGE
-        self._agents = agents
-        self._problems = problems
+        self._reading = reading
 
     def __iter__(self) -> Iterator[_Line]:
-        """This loop sees every line of a history, so it copies none and calls little."""
         origin = Origin(folders.session_by_place(self._path), self._agent)
-        lines = Lines(self._path, self._problems)
-        decode, normalise = SCANNER.decode, times.normalise
-        launches = self._agents.awaited
-        may_pass = False
-        last_passed = None
+        return zip(chain.from_iterable(self._runs()), repeat(origin))
+
+    def _runs(self) -> Iterator[Iterable[Record]]:
+        reading = self._reading
+        lines = Lines(self._path, reading.problems)
+        last_result = None
         for block in lines.blocks():
-            view, find, size, end = memoryview(block), block.find, len(block), 0
-            while (start := end) < size:
-                end = find(b"\n", start) + 1
-                # Tool results are most of the bytes, and hold no usage. That of a launch names
-                # its sub-agent, and one that does not end as it should is damage to be counted.
-                if (
-                    may_pass
-                    and end - start > _HEAD
-                    and find(_RESULT, start, start + _HEAD) > 0
-                    and not launches
-                    and block.endswith(_LINE_ENDS, start, end)
-                    and find(_USAGE, max(start, end - _TAIL), end) < 0
-                ):
-                    last_passed = view[start:end]
-                    continue
-                record: Record | None
-                try:
-                    record = decode(view[start:end])
-                except FAILURES:
-                    if blank := re.compile(rb"\s*\n").match(block, start):
-                        end = blank.end()
-                        continue
-                    record = SCANNER.repair(block[start:end])
-                if record is None or not (
-                    (record.type and record.message and record.message.usage)
-                    or _is_whole(record, view[start:end])
-                ):
-                    lines.skip(block[start:end])
-                    continue
-                ts = normalise(record.timestamp)
-                if ts and not may_pass:
-                    may_pass = not self._needs_results
-                yield record, ts, origin, end - start
-        # The last result may be the record that ends the session.
-        if last_passed and (record := SCANNER.scan(bytes(last_passed))):
-            yield record, normalise(record.timestamp), origin, 0
+            reading.held_bytes += len(block)
+            view, done = memoryview(block), 0
+            # Tool results are most of the bytes, and hold no usage.
+            for start, end in () if reading.needs_results else _result_lines(block):
+                if done < start:
+                    yield _records(view[done:start], lines)
+                done = start
+                # The result of the main session's launch names its sub-agent.
+                if (self._agent or not reading.launches) and (start or last_result):
+                    last_result, done = view[start:end], end
+            if done < len(block):
+                yield _records(view[done:], lines)
+        if last_result:
+            yield _records(last_result, lines)  # It may be the record that ends the session.
 
 
-def _is_whole(record: Record, line: memoryview) -> bool:
+def _result_lines(block: bytes) -> Iterator[tuple[int, int]]:
+    """Where each tool result starts and ends, but for one with an odd end, which is damaged."""
+    find, end = block.find, 0
+    while (found := find(_RESULT, end)) > 0:
+        start, end = block.rfind(b"\n", 0, found) + 1, find(b"\n", found) + 1
+        if (
+            found - start < _HEAD
+            and end - start > _SHORTEST
+            and block.endswith(_LINE_ENDS, start, end)
+            and find(_USAGE, max(found, end - _TAIL), end) < 0
+        ):
+            yield start, end
+
+
+def _records(run: memoryview, lines: Lines) -> Iterable[Record]:
+    try:
+        records = SCANNER.decode_lines(run)
+    except FAILURES:
+        return _sound_records(run, lines)
+    for record in records:
+        is_request = record.message and record.message.usage and record.type
+        if not (is_request or _is_whole(record)):
+            return _sound_records(run, lines)
+    return records
+
+
+def _sound_records(run: memoryview, lines: Lines) -> Iterator[Record]:
+    for line in io.BytesIO(run):
+        record = None if line.isspace() else SCANNER.scan(line)
+        if record is not None and (_is_whole(record) or _is_bare_turn(record, line)):
+            yield record
+        else:
+            lines.skip(line)
+
+
+def _is_whole(record: Record) -> bool:
     if record.type not in _CONVERSATION:
         return bool(record.type)
-    if record.message is None:
-        # A person's turn that states nothing but its time is bare, not damaged.
-        return record.type == "user" and bool(record.timestamp) and b'"message"' not in bytes(line)
-    return record.message.content is not None
+    message = record.message
+    return message is not None and (message.content is not None or message.usage is not None)
+
+
+def _is_bare_turn(record: Record, line: bytes) -> bool:
+    """A person's turn that states nothing but its time is not damaged."""
+    return record.type == "user" and bool(record.timestamp) and b'"message"' not in line

@@ -73,19 +73,20 @@ class ToolResult(Struct, gc=False, rename="camel"):
 
 
 class Record(Struct, gc=False, rename="camel"):
-    type: str | None = None
-    subtype: str | None = None
-    timestamp: Any = None
-    session_id: str | None = None
-    cwd: str | None = None
-    version: str | None = None
-    uuid: str | None = None
+    # The commonest fields are in the order of the log, in which they are found fastest.
     parent_uuid: str | None = None
     is_sidechain: bool | None = None
+    cwd: str | None = None
+    session_id: str | None = None
+    version: str | None = None
     agent_id: str | None = None
     message: Message | None = None
-
     request_id: str | None = None
+    type: str | None = None
+    uuid: str | None = None
+    timestamp: Any = None
+
+    subtype: str | None = None
     request_session_id: str | None = None
     forked_from: Any = None
     is_api_error_message: bool | None = None

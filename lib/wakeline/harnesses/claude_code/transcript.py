@@ -6,7 +6,7 @@ from typing import Any
 
 from wakeline import times
 from wakeline.events import Event, known
-from wakeline.harnesses.claude_code import NAME, tools
+from wakeline.harnesses.claude_code import NAME, tools, usage
 from wakeline.harnesses.claude_code.agents import Agents
 from wakeline.harnesses.claude_code.records import (
     Attachment,
@@ -68,6 +68,8 @@ class Transcript:
         self._session = ""
         self._ts: str | None = None
         self._agent: str | None = None
+        # That session, once its `trace.source` has all that records can tell it.
+        self._settled_session: str | None = None
 
         self._sources: dict[str, Event] = {}
         self._opening: str | None = None
@@ -80,36 +82,34 @@ class Transcript:
         self._seen: set[int] = set()
 
     def take(self, record: Record, ts: str | None, origin: Origin) -> None:
-        kind = record.type
+        message = record.message
         if record.session_id:
             origin.session = record.session_id
-        elif not (record.message or record.data or origin.session in self._sources):
+        elif not (message or record.data or origin.session in self._sources):
             # Which session this opens is for a later record to say.
             self._opening = None if self._sources else self._opening or ts
             return
-        if ts is None and not (record.message or record.data or record.attachment):
+        if ts is None and not (message or record.data or record.attachment):
             return
-        session = self._session = origin.session
         self._ts = ts
-        source = (self._sources.get(session) or self._open_session()).attrs
-        if "cwd" not in source and record.cwd:
-            source.update(known(cwd=record.cwd, version=record.version))
-        if ts is not None and ts > self._ends.get(session, ""):
-            self._ends[session] = ts
+        if origin.session != self._settled_session:
+            self._enter(origin.session, record)
+        if ts is not None and ts > self._ends[self._session]:
+            self._ends[self._session] = ts
         self._agent = (
             self._agent_of(record, origin) if origin.agent or record.is_sidechain else None
         )
 
-        if record.message is not None:
-            if kind == "assistant":
-                self._assistant(record, record.message, origin)
-            elif kind == "user":
-                self._user(record, record.message)
+        if message is not None:
+            if record.type == "assistant":
+                self._assistant(record, message, origin)
+            elif record.type == "user":
+                self._user(record, message)
         elif record.attachment is not None:
             self._attachment(record, record.attachment)
         elif record.data is not None:
             self._progress(record, record.data)
-        elif kind == "system":
+        elif record.subtype is not None and record.type == "system":
             self._system(record)
 
     def release(self) -> list[Event]:
@@ -127,7 +127,8 @@ class Transcript:
         return ready
 
     def finish(self) -> list[Event]:
-        ends = [Event(ts, name, NAME, "log", LAST_RECORD, {}) for name, ts in self._ends.items()]
+        timed = ((session, ts) for session, ts in self._ends.items() if ts)
+        ends = [Event(ts, session, NAME, "log", LAST_RECORD, {}) for session, ts in timed]
         return self._older + self._events + ends
 
     def _emit(self, name: str, attrs: dict[str, Any]) -> Event:
@@ -145,7 +146,15 @@ class Transcript:
         self._seen.add(key)
         return True
 
+    def _enter(self, session: str, record: Record) -> None:
+        self._session = session
+        source = (self._sources.get(session) or self._open_session()).attrs
+        if "cwd" not in source and record.cwd:
+            source.update(known(cwd=record.cwd, version=record.version))
+        self._settled_session = session if "cwd" in source else None
+
     def _open_session(self) -> Event:
+        self._ends[self._session] = ""
         self._agent = None
         attrs = {"completeness": COMPLETENESS, "harness_session": self._session, "global_ids": True}
         source = self._emit("trace.source", attrs)
@@ -188,8 +197,12 @@ class Transcript:
                     or event.session != self._session
                 ):
                     self._note_copy(event, record)
-            if counts.iterations:
-                self._requests.count_advisors(self._emit, request, counts, origin, in_main=in_main)
+            for turn in counts.iterations or ():
+                if turn.type == usage.ADVISOR:
+                    self._requests.count_advisors(
+                        self._emit, request, counts, origin, in_main=in_main
+                    )
+                    break
         if type(message.content) is list:
             for block in message.content:
                 if block.type == "tool_use":

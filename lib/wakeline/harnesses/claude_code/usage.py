@@ -7,6 +7,8 @@ from typing import Any
 
 from wakeline.harnesses.claude_code.records import Usage
 
+ADVISOR = "advisor_message"
+
 
 def set_counts(attrs: dict[str, Any], usage: Usage) -> None:
     attrs["input"] = usage.input_tokens or 0
@@ -30,4 +32,4 @@ def is_zeroed(usage: Usage) -> bool:
 
 def advisor_turns(usage: Usage) -> Iterator[Usage]:
     """The only iterations of a request that its own counts leave out."""
-    return (turn for turn in usage.iterations or () if turn.type == "advisor_message")
+    return (turn for turn in usage.iterations or () if turn.type == ADVISOR)
