@@ -41,11 +41,24 @@ class Strand:
 def strands_of(traces: Iterable[Iterable[Event]]) -> Iterator[Strand]:
     for trace in traces:
         strands: dict[tuple[str, str], Strand] = {}
+        sessions = set()
         for event in trace:
             if (origin := (event.source, event.via)) not in strands:
                 strands[origin] = Strand(trace, event)
             strands[origin].add(event)
-        yield from strands.values()
+            sessions.add(event.session)
+        if len(sessions) > 1 and any(via != "log" for _, via in strands):
+            # Traces that were put into one file are in order of time only session by session.
+            yield from strands_of(_by_session(trace))
+        else:
+            yield from strands.values()
+
+
+def _by_session(trace: Iterable[Event]) -> Iterable[list[Event]]:
+    sessions: dict[str, list[Event]] = {}
+    for event in trace:
+        sessions.setdefault(event.session, []).append(event)
+    return sessions.values()
 
 
 def _written_by(trace: Iterable[Event], source: str, via: str) -> Iterator[Event]:
