@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.builders import Transcript, event, project_folder, text, usage, use
 from tests.support import write_lines
-from wakeline import config, jsonl
+from wakeline import config, jsonl, textfiles
 from wakeline.history.archive import Archive
 from wakeline.measure.activity import Activity
 from wakeline.measure.usage import Figures, Usage
@@ -155,8 +155,8 @@ def test_a_fifo_and_link_loops_do_not_hang(machine):
 
 
 def test_limits_refuse_a_line_or_a_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_LINE", 2 << 20)
-    monkeypatch.setattr(jsonl, "UNPACKED_FLOOR", 1 << 20)
+    monkeypatch.setattr(textfiles, "MAX_LINE", 2 << 20)
+    monkeypatch.setattr(textfiles, "UNPACKED_FLOOR", 1 << 20)
     long = write_lines(tmp_path / "long", [{"n": 1}, {"n": "x" * (5 << 20)}, {"n": 3}])
     bomb = tmp_path / "bomb"
     bomb.write_bytes(gzip.compress(b'{"n":1}' + b"\n" * (50 << 20)))
@@ -168,7 +168,7 @@ def test_limits_refuse_a_line_or_a_file(tmp_path, monkeypatch):
 
 
 def test_a_bomb_is_refused_however_large_it_is(tmp_path, monkeypatch):
-    monkeypatch.setattr(jsonl, "UNPACKED_FLOOR", 1 << 20)
+    monkeypatch.setattr(textfiles, "UNPACKED_FLOOR", 1 << 20)
     bomb = tmp_path / "bomb"
     # The padding would buy the bomb 400 MiB, if the size of the file set the limit.
     bomb.write_bytes(gzip.compress(bytes(1 << 20)) * 200 + bytes(2 << 20))

@@ -7,7 +7,7 @@ import os
 from collections.abc import Collection
 from typing import Any, NoReturn
 
-from wakeline import jsonl
+from wakeline import textfiles
 from wakeline.checkout import SETTINGS_FILE
 from wakeline.errors import Failure, describe
 
@@ -92,8 +92,8 @@ def load(path: str) -> Table:
     import tomllib
 
     try:
-        return Table(tomllib.loads(jsonl.read_bytes(path, _MAX_SIZE).decode()), path)
-    except (OSError, ValueError, RecursionError, jsonl.Unreadable) as error:
+        return Table(tomllib.loads(textfiles.read_bytes(path, _MAX_SIZE).decode()), path)
+    except (OSError, ValueError, RecursionError, textfiles.Unreadable) as error:
         raise Failure(f"{path}: {describe(error)}") from None
 
 

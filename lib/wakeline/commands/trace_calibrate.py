@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Set
 
-from wakeline import jsonl, output
+from wakeline import jsonl, output, textfiles
 from wakeline.commands.command import Arguments, Command
 from wakeline.errors import Failure, UsageError
 from wakeline.sandbox import Needs
@@ -72,12 +72,12 @@ def _as_file(path: str) -> str:
     if path == "-":
         if sys.stdin is None:
             raise Failure(f"{_STDIN} is closed")
-        jsonl.spool(_STDIN, sys.stdin.buffer)
+        textfiles.spool(_STDIN, sys.stdin.buffer)
         return _STDIN
     mode = os.stat(path).st_mode
     if stat.S_ISFIFO(mode):
         with open(path, "rb") as pipe:
-            jsonl.spool(path, pipe)
+            textfiles.spool(path, pipe)
     elif not stat.S_ISREG(mode):
         raise Failure(f"{path}: neither a file nor a pipe")
     return path

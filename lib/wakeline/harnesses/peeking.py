@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from functools import cache, lru_cache
 
-from wakeline import jsonl, paths
+from wakeline import jsonl, paths, textfiles
 from wakeline.harnesses.logs import Scope
 
 
 def head_of(path: str, size: int = 2048) -> bytes:
     """Nothing for a file that cannot be read: its reader will name the cause."""
     try:
-        return jsonl.read_head(path, size)
+        return textfiles.read_head(path, size)
     except OSError:
         return b""
 

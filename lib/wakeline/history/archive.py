@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from wakeline import jsonl, output, paths
+from wakeline import output, paths, textfiles
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, Scope, formats
 from wakeline.harnesses.trace import NAME as TRACE
@@ -148,7 +148,7 @@ class Archive:
     def _map(
         self, work: partial[list[Findings]], batches: list[list[tuple[int, _Group]]]
     ) -> Iterator[tuple[list[tuple[int, _Group]], list[Findings]]]:
-        if self._workers is None or jsonl.has_spools():
+        if self._workers is None or textfiles.has_spools():
             return ((batch, work(batch)) for batch in batches)
         return self._workers.map(work, batches)
 

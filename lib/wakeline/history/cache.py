@@ -12,7 +12,7 @@ from typing import Any
 from zlib import adler32, crc32
 
 import wakeline
-from wakeline import jsonl, sandbox
+from wakeline import jsonl, sandbox, textfiles
 from wakeline.harnesses.logs import Log
 from wakeline.history.survey import Findings, Session
 
@@ -99,7 +99,7 @@ class Cache:
 
     def _load(self) -> dict[Hashable, tuple[Any, ...]]:
         try:
-            with jsonl.open_regular(self._path) as file:
+            with textfiles.open_regular(self._path) as file:
                 checksum, body = file.read(4), file.read()
             if crc32(body).to_bytes(4) == checksum:
                 edition, entries = marshal.loads(body)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from wakeline import jsonl
+from wakeline import jsonl, textfiles
 from wakeline.errors import Failure, describe
 from wakeline.harnesses import walking
 from wakeline.harnesses.logs import Log, LogFormat, Scope, formats
@@ -78,10 +78,10 @@ class Sources:
         for path in dict.fromkeys(files):
             sources._files.append(path)
             if path == "-":
-                jsonl.spool(path, sys.stdin.buffer)
+                textfiles.spool(path, sys.stdin.buffer)
             elif _is_pipe(path):
                 with open(path, "rb") as pipe:
-                    jsonl.spool(path, pipe)
+                    textfiles.spool(path, pipe)
             elif not os.path.isdir(path):
                 companions = (other for each in formats().values() for other in each.beside(path))
                 sources.readable += (
@@ -128,7 +128,7 @@ class Sources:
         asked_for = path in self._files
         if failures:
             problems.update(failures)
-        elif not jsonl.size_of(path):
+        elif not textfiles.size_of(path):
             if asked_for:
                 problems.unread(path, "it is empty")
         elif asked_for or ".jsonl" in os.path.basename(path):
@@ -163,7 +163,7 @@ def _leading_lines(path: str, problems: Problems) -> Iterator[bytes]:
             yield line
             size += len(line)
             objects += line.startswith(b"{") and line[-16:].rstrip().endswith(b"}")
-            if (size > 1 << 15 and objects >= 3) or size > jsonl.MAX_LINE:
+            if (size > 1 << 15 and objects >= 3) or size > textfiles.MAX_LINE:
                 return
 
 

@@ -13,7 +13,8 @@ from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, formats
 from wakeline.harnesses.trace import NAME as TRACE
 from wakeline.history.calls import with_hooked_calls_once
 from wakeline.history.streams import Stream
-from wakeline.jsonl import Problems, Unreadable, size_of
+from wakeline.jsonl import Problems
+from wakeline.textfiles import Unreadable, size_of
 
 # Logs that are joined are read more than once; up to this size their events are kept instead.
 _KEPT_BYTES = 16 << 20

@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 
-from wakeline import jsonl
+from wakeline import textfiles
 from wakeline.harnesses.vendors import EDITOR_FOLDER
 
 # Files in these are often broken on purpose, or become valid only when they are filled in.
@@ -113,9 +113,9 @@ def _wanted_minor(root: str) -> int:
     for name, pattern in _STATED_PYTHON.items():
         try:
             minors += map(
-                int, re.findall(pattern, jsonl.read_head(os.path.join(root, name), 1 << 16))
+                int, re.findall(pattern, textfiles.read_head(os.path.join(root, name), 1 << 16))
             )
-        except (OSError, jsonl.Unreadable):
+        except (OSError, textfiles.Unreadable):
             pass
     return max(minors)
 

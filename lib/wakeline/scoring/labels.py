@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wakeline import jsonl, output
+from wakeline import output, textfiles
 from wakeline.errors import Failure, describe
 
 _SEPARATORS = "\t,;| "
@@ -35,12 +35,12 @@ class _Mistake(Exception):
 def read(path: str) -> dict[str, bool]:
     """Whether each labelled session failed."""
     try:
-        content = jsonl.read_bytes(path)
+        content = textfiles.read_bytes(path)
         if b"\0" in content:
-            raise jsonl.Unreadable("not a text table; save it as CSV or TSV, in UTF-8")
+            raise textfiles.Unreadable("not a text table; save it as CSV or TSV, in UTF-8")
         lines = io.StringIO(content.decode(errors="replace"), newline=None).readlines()
         labels, undecided = _labels(lines) if content.strip() else ({}, [])
-    except (OSError, jsonl.Unreadable, _Mistake) as error:
+    except (OSError, textfiles.Unreadable, _Mistake) as error:
         raise Failure(f"{path}: {describe(error)}") from None
     if undecided:
         count = len(undecided)

@@ -9,7 +9,7 @@ import stat
 from contextlib import suppress
 from typing import NamedTuple
 
-from wakeline import jsonl, paths
+from wakeline import paths, textfiles
 from wakeline.errors import Failure
 
 _MAX_SIZE = 4 << 20
@@ -31,7 +31,7 @@ class TextFile(NamedTuple):
     @classmethod
     def read(cls, path: str) -> TextFile:
         try:
-            with jsonl.open_regular(path) as file:
+            with textfiles.open_regular(path) as file:
                 content = file.read(_MAX_SIZE + 1)
         except FileNotFoundError:
             return cls(path)

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from wakeline.errors import Failure, describe
-from wakeline.jsonl import Unreadable, open_regular
+from wakeline.textfiles import Unreadable, open_regular
 
 # The latest rows may be only in the write-ahead log; the journal undoes what is half written.
 _SUFFIXES = ("", "-wal", "-journal")

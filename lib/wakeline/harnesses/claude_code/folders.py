@@ -6,7 +6,7 @@ import os
 import re
 from itertools import islice
 
-from wakeline import jsonl, paths
+from wakeline import jsonl, paths, textfiles
 from wakeline.harnesses import walking
 from wakeline.harnesses.logs import Scope
 
@@ -65,7 +65,7 @@ def holds_session_of(folder: os.DirEntry[str], checkout: str, name: str) -> bool
 def first_stated(path: str, key: str, problems: jsonl.Problems) -> str | None:
     """The first value that a transcript gives for `cwd` or `sessionId`, at little cost."""
     try:
-        head = jsonl.read_head(path, _PEEK_BYTES)
+        head = textfiles.read_head(path, _PEEK_BYTES)
     except OSError as error:
         problems.unread(path, error)
         return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from wakeline import jsonl
+from wakeline import jsonl, textfiles
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.codex.early import is_early
 from wakeline.harnesses.reading import scan
@@ -128,7 +128,7 @@ def entries(path: str, problems: jsonl.Problems) -> Iterator[Entry]:
             yield record.type, payload, record
         elif record.type in _TAGGED or record.type in _UNTAGGED:
             lines.skip()
-    if not understood and path not in problems and jsonl.size_of(path):
+    if not understood and path not in problems and textfiles.size_of(path):
         problems.unread(path, "not a rollout in a known format")
 
 

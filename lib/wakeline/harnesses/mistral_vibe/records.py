@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 from msgspec import Raw, Struct, field
 
-from wakeline import jsonl
+from wakeline import jsonl, textfiles
 from wakeline.harnesses.reading import scan, split_input
 from wakeline.harnesses.scanning import Count, Scanner
-from wakeline.jsonl import Problems, Unreadable
+from wakeline.jsonl import Problems
+from wakeline.textfiles import Unreadable
 
 T = TypeVar("T")
 ABSENT = Raw()
@@ -142,7 +143,7 @@ def arguments_of(stated: object) -> object:
 def read_file(scanner: Scanner[T], path: str, problems: Problems) -> T | None:
     """A file that is one record; None, and a problem, if it is not."""
     try:
-        record = scan(scanner, jsonl.read_bytes(path))
+        record = scan(scanner, textfiles.read_bytes(path))
     except (OSError, Unreadable) as error:
         problems.unread(path, error)
         return None

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw
 
-from wakeline import jsonl
+from wakeline import jsonl, textfiles
 from wakeline.harnesses import walking
 from wakeline.harnesses.mistral_vibe import layout, store_records
 from wakeline.harnesses.mistral_vibe.journal import Journal
@@ -19,7 +19,8 @@ from wakeline.harnesses.mistral_vibe.records import read_file
 from wakeline.harnesses.mistral_vibe.store_records import Entry, Item, Listing, Manifest, Snapshot
 from wakeline.harnesses.reading import scan
 from wakeline.harnesses.scanning import FAILURES, Scanner
-from wakeline.jsonl import Problems, Unreadable
+from wakeline.jsonl import Problems
+from wakeline.textfiles import Unreadable
 
 T = TypeVar("T")
 
@@ -130,7 +131,7 @@ class Store:
 
     def _chunk(self, path: str) -> list[Any]:
         try:
-            return _decode_chunk(jsonl.read_bytes(path))
+            return _decode_chunk(textfiles.read_bytes(path))
         except (OSError, Unreadable) as error:
             self._problems.unread(path, error)
         except FAILURES:
