@@ -12,7 +12,7 @@ import ujson
 
 from wakeline import textfiles
 from wakeline.errors import describe
-from wakeline.textfiles import MAX_LINE, OVERLONG, Unreadable, read_bytes
+from wakeline.textfiles import Unreadable
 
 MAX_DAMAGED_LINES = 100_000
 _UNREAD = "not read: "
@@ -31,7 +31,7 @@ class Problems(dict[str, str]):
 
     def damaged(self, path: str, lines: int, overlong: int = 0) -> None:
         if lines:
-            cause = f" ({overlong} longer than {MAX_LINE >> 20} MiB)" if overlong else ""
+            cause = f" ({overlong} longer than {textfiles.MAX_LINE >> 20} MiB)" if overlong else ""
             self[path] = f"skipped {lines} damaged line{'s' if lines > 1 else ''}{cause}"
 
 
@@ -55,7 +55,7 @@ class Lines:
         """Runs of whole lines, each with its newline, for a reader that would not copy them."""
         try:
             for block in textfiles.blocks(self.path):
-                self._overlong += block is OVERLONG
+                self._overlong += block is textfiles.OVERLONG
                 yield block
                 if self._skipped >= MAX_DAMAGED_LINES:
                     raise Unreadable(f"gave up after {MAX_DAMAGED_LINES} damaged lines")
@@ -91,7 +91,7 @@ def is_unread(problem: str) -> bool:
 def read_document(path: str, problems: Problems) -> Any:
     """A file that is one JSON value; None, and a problem, if it is not."""
     try:
-        return decode(read_bytes(path))
+        return decode(textfiles.read_bytes(path))
     except (OSError, Unreadable) as error:
         problems.unread(path, error)
     except ValueError as error:
