@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import uuid
 from collections.abc import Iterable
 
 from wakeline import jsonl, telemetry
@@ -91,6 +92,7 @@ class CliRuntime(Runtime):
             aside,
             # The scenario's own arguments may grant tools.
             model if aside else [*model, *options.arguments],
+            str(uuid.uuid4()) if launch.takes_new_id and not self._session else None,
         )
         variables = launch.variables(options.model) | (_NOT_RECORDED if aside else {})
         command = [self._program, *launch.arguments(request)]
@@ -98,7 +100,7 @@ class CliRuntime(Runtime):
             done = workspace.execute(command, timeout_s, text, **variables)
         except Overdue as overdue:
             # A run that got stuck in its first turn is the one most worth a debrief.
-            self._session = self._session or self._answer(overdue.stdout).session
+            self._session = self._session or request.new_id or self._answer(overdue.stdout).session
             raise
         answer = self._answer(done.stdout)
         if done.status or (answer.error and not answer.reply):

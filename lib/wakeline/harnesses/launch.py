@@ -35,6 +35,8 @@ class Request(NamedTuple):
     """A question about finished work, which should get no tools and leave no mark."""
     options: Sequence[str]
     """The model and whatever else the user passes on."""
+    new_id: str | None = None
+    """The id for a new session, where the harness `takes_new_id`."""
 
 
 class Answer(NamedTuple):
@@ -50,6 +52,8 @@ class Launch(ABC):
     home_name: ClassVar[str]
     aside_has_no_tools: ClassVar[bool] = False
     """Whether the model is really offered none."""
+    takes_new_id: ClassVar[bool] = False
+    """Whether it is told a new session's id, since a turn that is cut off may never print it."""
     session_variables: ClassVar[tuple[str, ...]] = ()
     """What ties a program to a session of this harness, or to that session's project."""
 

@@ -19,7 +19,7 @@ class CopilotCli(Launch):
     program = "copilot"
     home_variable = "COPILOT_HOME"
     home_name = ".copilot"
-    aside_has_no_tools = True
+    aside_has_no_tools = takes_new_id = True
     session_variables = (
         *("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_PROJECT_DIR"),
         "COPILOT_ALLOW_ALL",
@@ -29,6 +29,8 @@ class CopilotCli(Launch):
         words = ["--output-format=json", *_ALLOWED[request.permissions]]
         if request.resume:
             words.append(f"--resume={request.resume}")
+        elif request.new_id:
+            words.append(f"--session-id={request.new_id}")
         # The list may not be empty, and no tool has this name.
         return [*words, *request.options, *(("--available-tools=none",) if request.aside else ())]
 
