@@ -7,9 +7,10 @@ whichever sessions a command goes on to choose.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import compress, islice
+from operator import eq
 from typing import NamedTuple
 
 from wakeline import output, paths, textfiles
@@ -193,10 +194,9 @@ def _batches(costs: dict[int, int]) -> Iterator[list[int]]:
 
 def _overlapping(surveyed: list[tuple[_Group, Findings]]) -> list[_Group]:
     """The logs that must be read together, because a chain of shared keys connects them."""
-    keys = memoryview(b"".join(findings.keys for _, findings in surveyed)).cast("I")
-    shared = set()
-    if len(set(keys)) < len(keys):
-        shared = {key for key, count in Counter(keys).items() if count > 1}
+    # Sorted, the keys take half the memory of a set.
+    keys = sorted(memoryview(b"".join(findings.keys for _, findings in surveyed)).cast("I"))
+    shared = set(compress(keys, map(eq, keys, islice(keys, 1, None))))
 
     leaders: dict[int, int] = {}
     first_with: dict[int, int] = {}
