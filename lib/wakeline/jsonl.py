@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import ujson
 
-from wakeline import textfiles
+from wakeline import density, textfiles
 from wakeline.errors import describe
 from wakeline.textfiles import Unreadable
 
@@ -29,9 +29,11 @@ class Problems(dict[str, str]):
             reason += f" (a link to {os.path.realpath(path)}, outside what this command may read)"
         self[path] = _UNREAD + reason
 
-    def damaged(self, path: str, lines: int, overlong: int = 0) -> None:
+    def damaged(self, path: str, lines: int, excesses: Sequence[str] = ()) -> None:
+        """`excesses` names the limit that was passed, for each line that passed one."""
         if lines:
-            cause = f" ({overlong} longer than {textfiles.MAX_LINE >> 20} MiB)" if overlong else ""
+            counted = (f"{excesses.count(each)} {each}" for each in dict.fromkeys(excesses))
+            cause = f" ({', '.join(counted)})" if excesses else ""
             self[path] = f"skipped {lines} damaged line{'s' if lines > 1 else ''}{cause}"
 
 
@@ -44,19 +46,22 @@ class Lines:
     def __init__(self, path: str, problems: Problems) -> None:
         self.path = path
         self._problems = problems
-        self._skipped = self._overlong = 0
+        self._skipped = 0
+        self._excesses: list[str] = []
         self._failure: BaseException | None = None
 
     def __iter__(self) -> Iterator[bytes]:
-        for block in self.blocks():
-            yield from io.BytesIO(block)
+        return chain.from_iterable(self.batches())
 
-    def blocks(self) -> Iterator[bytes]:
-        """Runs of whole lines, each with its newline, for a reader that would not copy them."""
+    def batches(self) -> Iterator[list[bytes]]:
         try:
-            for block in textfiles.blocks(self.path):
-                self._overlong += block is textfiles.OVERLONG
-                yield block
+            for batch in textfiles.line_batches(self.path):
+                if batch[0] is textfiles.OVERLONG:
+                    self._excesses.append(f"longer than {textfiles.MAX_LINE >> 20} MiB")
+                elif excess := density.excess(batch[0]):
+                    self._excesses.append(f"with {excess}")
+                    batch[0] = textfiles.OVERLONG
+                yield batch
                 if self._skipped >= MAX_DAMAGED_LINES:
                     raise Unreadable(f"gave up after {MAX_DAMAGED_LINES} damaged lines")
         except (OSError, Unreadable) as error:
@@ -81,7 +86,7 @@ class Lines:
         if self._failure is not None:
             self._problems.unread(self.path, self._failure)
         else:
-            self._problems.damaged(self.path, self._skipped, self._overlong)
+            self._problems.damaged(self.path, self._skipped, self._excesses)
 
 
 def is_unread(problem: str) -> bool:
@@ -91,7 +96,10 @@ def is_unread(problem: str) -> bool:
 def read_document(path: str, problems: Problems) -> Any:
     """A file that is one JSON value; None, and a problem, if it is not."""
     try:
-        return decode(textfiles.read_bytes(path))
+        text = textfiles.read_bytes(path)
+        if excess := density.excess(text):
+            raise Unreadable(f"it has {excess}")
+        return decode(text)
     except (OSError, Unreadable) as error:
         problems.unread(path, error)
     except ValueError as error:

@@ -9,7 +9,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import IO
@@ -93,9 +93,30 @@ def read_bytes(path: str, limit: int = MAX_LINE) -> bytes:
     return bytes(content)
 
 
-def blocks(path: str) -> Iterator[bytes]:
-    """Runs of whole lines, each with its newline. Raises OSError or Unreadable."""
-    return _whole_lines(_chunks(path))
+def line_batches(path: str) -> Iterator[list[bytes]]:
+    """The lines of a file, each with its newline. Only the first of a batch can be very long.
+
+    Raises OSError or Unreadable.
+    """
+    unfinished: list[bytes] = []
+    length = 0
+    for chunk in _chunks(path):
+        lines = io.BytesIO(chunk).readlines()
+        rest = b"" if chunk.endswith(b"\n") or not lines else lines.pop()
+        if lines:
+            if length:
+                fits = length + len(lines[0]) <= MAX_LINE + 1
+                lines[0] = b"".join([*unfinished, lines[0]]) if fits else OVERLONG
+                unfinished, length = [], 0
+            yield lines
+        length += len(rest)
+        if length > MAX_LINE:
+            unfinished.clear()
+        elif rest:
+            unfinished.append(rest)
+    if length:
+        last, unfinished = b"".join([*unfinished, b"\n"]) if unfinished else OVERLONG, []
+        yield [last]
 
 
 def _chunks(path: str) -> Iterator[bytes]:
@@ -115,26 +136,6 @@ def _chunks(path: str) -> Iterator[bytes]:
             yield from _as_utf8(chain([first], rest))
     finally:
         os.close(descriptor)
-
-
-def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    unfinished: list[bytes] = []
-    length = 0
-    for chunk in chunks:
-        if end := chunk.rfind(b"\n") + 1:
-            start = chunk.find(b"\n") + 1 if length else 0
-            if length:
-                fits = length + start <= MAX_LINE + 1
-                yield b"".join([*unfinished, chunk[:start]]) if fits else OVERLONG
-            yield chunk[start:end]
-            unfinished, length, chunk = [], 0, chunk[end:]
-        length += len(chunk)
-        if length <= MAX_LINE:
-            unfinished.append(chunk)
-        else:
-            unfinished.clear()
-    if length:
-        yield b"".join([*unfinished, b"\n"]) if unfinished else OVERLONG
 
 
 def _unpacked(file: IO[bytes], *, gzip: bool) -> Iterator[bytes]:

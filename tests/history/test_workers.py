@@ -61,6 +61,6 @@ def test_no_work_is_lost_with_a_worker(workers):
 def test_the_caller_may_ignore_its_children(workers):
     before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     try:
-        assert dict(workers.map(abs, [-1, -2])) == {-1: 1, -2: 2}
+        assert dict(workers.map(abs, [-1, -2])) == {0: 1, 1: 2}
     finally:
         signal.signal(signal.SIGCHLD, before)

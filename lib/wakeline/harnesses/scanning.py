@@ -34,8 +34,7 @@ class Scanner(Generic[T]):
 
     def __init__(self, shape: type[T], essential: Collection[str] = ()) -> None:
         """A record is damaged, not just odd, if a field named in `essential` does not fit."""
-        decoder = msgspec.json.Decoder(shape, strict=False)
-        self.decode, self.decode_lines = decoder.decode, decoder.decode_lines
+        self.decode = msgspec.json.Decoder(shape, strict=False).decode
         self._essential = essential
 
     def scan(self, line: bytes) -> T | None:

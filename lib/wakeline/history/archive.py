@@ -9,17 +9,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import compress, islice
-from operator import eq
-from typing import NamedTuple
+from itertools import compress
 
 from wakeline import output, paths, textfiles
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, Scope, formats
 from wakeline.harnesses.trace import NAME as TRACE
-from wakeline.history import cache, survey
+from wakeline.history import cache, overlaps, survey
+from wakeline.history.overlaps import Group
 from wakeline.history.sources import Sources
-from wakeline.history.survey import Analysis, Findings, Session
+from wakeline.history.survey import Analysis, Findings, Packed, Session
 from wakeline.history.workers import Workers
 from wakeline.jsonl import Problems
 
@@ -27,13 +26,6 @@ from wakeline.jsonl import Problems
 _BATCH_BYTES = 8 << 20
 # Opening a log costs about as much as reading this much of it.
 _COST_OF_A_LOG = 30_000
-
-
-class _Group(NamedTuple):
-    logs: tuple[Log, ...]
-    joined: bool
-    has_copies: bool = True
-    """Whether a harness's own log in it is tangled even on its own."""
 
 
 class Archive:
@@ -52,7 +44,7 @@ class Archive:
         self._harness = harness
         self._cache_folder = cache_folder
         self._workers = workers
-        self._group_of: dict[str, _Group] = {}
+        self._group_of: dict[str, Group] = {}
 
     @classmethod
     def of_files(cls, files: Sequence[str]) -> Archive:
@@ -62,17 +54,22 @@ class Archive:
     def sessions(self, analysis: Analysis) -> list[Session]:
         """The sessions in scope, by start, each with the result of the analysis."""
         store = self._cache_for(analysis)
-        alone = self._survey([_Group((log,), joined=False) for log in self._logs], analysis, store)
-        groups = _overlapping(alone)
-        absorbed = {log for group in groups for log in group.logs}
-        found = [each for each in alone if each[0].logs[0] not in absorbed] if groups else alone
-        found += self._survey(groups, analysis, store)
+        groups = [Group((log,)) for log in self._logs]
+        found = self._survey(groups, analysis, store)
+        if overlapping := overlaps.groups_among(self._logs, found):
+            absorbed = {log for group in overlapping for log in group.logs}
+            apart = [log not in absorbed for log in self._logs]
+            groups = [*compress(groups, apart), *overlapping]
+            found = [*compress(found, apart), *self._survey(overlapping, analysis, store)]
         if store is not None:
             store.save()
 
         sessions = []
-        for group, findings in found:
-            in_scope = [each for each in findings.sessions if self._is_in_scope(each, group)]
+        is_narrowed = self._harness is not None or self._scope.checkout is not None
+        for group, findings in zip(groups, found, strict=True):
+            in_scope = findings.sessions
+            if is_narrowed:
+                in_scope = [each for each in in_scope if self._is_in_scope(each, group)]
             if findings.problems and (in_scope or not findings.sessions):
                 self.problems.update(findings.problems)
             for session in in_scope:
@@ -83,7 +80,7 @@ class Archive:
     def analyse(self, sessions: Sequence[Session], analysis: Analysis) -> list[Session]:
         """Sessions that this archive has listed, with the results of another analysis."""
         results = {}
-        for _, findings in self._survey(self._groups_of(sessions), analysis, None):
+        for findings in self._survey(self._groups_of(sessions), analysis, None):
             self.problems.update(findings.problems)
             results.update({session.id: session for session in findings.sessions})
         return [results[session.id] for session in sessions if session.id in results]
@@ -113,7 +110,7 @@ class Archive:
             return [log for log in logs if formats()[log.format].harness in (None, self._harness)]
         return logs
 
-    def _groups_of(self, sessions: Sequence[Session]) -> list[_Group]:
+    def _groups_of(self, sessions: Sequence[Session]) -> list[Group]:
         return list(dict.fromkeys(self._group_of[session.id] for session in sessions))
 
     def _cache_for(self, analysis: Analysis) -> cache.Cache | None:
@@ -123,37 +120,41 @@ class Archive:
         return cache.Cache(self._cache_folder, repr((*subject, self._harness)))
 
     def _survey(
-        self, groups: list[_Group], analysis: Analysis, store: cache.Cache | None
-    ) -> list[tuple[_Group, Findings]]:
+        self, groups: list[Group], analysis: Analysis, store: cache.Cache | None
+    ) -> list[Findings]:
         results: dict[int, Findings] = {}
         costs: dict[int, int] = {}
-        signatures: dict[int, cache.Signature | None] = {}
+        keys: dict[int, bytes] = {}
         for number, group in enumerate(groups):
-            size, signatures[number] = cache.examine(group.logs)
-            if store and (findings := store.get(_cache_key(group), signatures[number])):
-                results[number] = findings
-            else:
-                costs[number] = size + _COST_OF_A_LOG
+            size, key = cache.examine(group.logs)
+            if store and key:
+                key += b"joined" * group.joined
+                if findings := store.get(key):
+                    results[number] = findings
+                    continue
+                keys[number] = key
+            costs[number] = size + _COST_OF_A_LOG
 
         progress = output.Progress("reading logs", sum(costs.values()))
-        batches = [[(number, groups[number]) for number in batch] for batch in _batches(costs)]
-        for batch, surveyed in self._map(partial(_survey_batch, analysis), batches):
-            for (number, group), findings in zip(batch, surveyed, strict=True):
-                results[number] = findings
-                if store:
-                    store.put(_cache_key(group), signatures[number], findings)
-            progress.advance(sum(costs[number] for number, _ in batch))
+        batches = list(_batches(costs))
+        tasks = [[groups[number] for number in batch] for batch in batches]
+        for place, surveyed in self._map(partial(_survey_batch, analysis), tasks):
+            for number, packed in zip(batches[place], surveyed, strict=True):
+                results[number] = Findings.unpack(packed)
+                if store and number in keys:
+                    store.put(keys.pop(number), results[number])
+            progress.advance(sum(map(costs.__getitem__, batches[place])))
         progress.close()
-        return [(group, results[number]) for number, group in enumerate(groups)]
+        return [results[number] for number in range(len(groups))]
 
     def _map(
-        self, work: partial[list[Findings]], batches: list[list[tuple[int, _Group]]]
-    ) -> Iterator[tuple[list[tuple[int, _Group]], list[Findings]]]:
+        self, work: partial[list[Packed]], tasks: list[list[Group]]
+    ) -> Iterator[tuple[int, list[Packed]]]:
         if self._workers is None or textfiles.has_spools():
-            return ((batch, work(batch)) for batch in batches)
-        return self._workers.map(work, batches)
+            return enumerate(map(work, tasks))
+        return self._workers.map(work, tasks)
 
-    def _is_in_scope(self, session: Session, group: _Group) -> bool:
+    def _is_in_scope(self, session: Session, group: Group) -> bool:
         checkout = self._scope.checkout
         if self._harness is not None and self._harness not in session.harnesses:
             return False
@@ -164,18 +165,13 @@ class Archive:
         return paths.leads_inside(session.cwd, checkout)
 
 
-def _survey_batch(analysis: Analysis, batch: list[tuple[int, _Group]]) -> list[Findings]:
+def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:
     return [
-        survey.survey_joined(logs, analysis, has_copies)
+        survey.survey_joined(logs, analysis, has_copies).pack()
         if joined
-        else survey.survey_alone(logs[0], analysis)
-        for _, (logs, joined, has_copies) in batch
+        else survey.survey_alone(logs[0], analysis).pack()
+        for logs, joined, has_copies in groups
     ]
-
-
-def _cache_key(group: _Group) -> tuple[str, ...]:
-    files = group.logs[0].files
-    return ("", *(path for log in group.logs for path in log.files)) if group.joined else files
 
 
 def _batches(costs: dict[int, int]) -> Iterator[list[int]]:
@@ -190,40 +186,3 @@ def _batches(costs: dict[int, int]) -> Iterator[list[int]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _overlapping(surveyed: list[tuple[_Group, Findings]]) -> list[_Group]:
-    """The logs that must be read together, because a chain of shared keys connects them."""
-    # Sorted, the keys take half the memory of a set.
-    keys = sorted(memoryview(b"".join(findings.keys for _, findings in surveyed)).cast("I"))
-    shared = set(compress(keys, map(eq, keys, islice(keys, 1, None))))
-
-    leaders: dict[int, int] = {}
-    first_with: dict[int, int] = {}
-    for number, (_, findings) in enumerate(surveyed):
-        links = shared.intersection(memoryview(findings.keys).cast("I")) if shared else ()
-        if links or findings.tangled:
-            leaders[number] = number
-            for other in {first_with.setdefault(key, number) for key in links}:
-                leaders[_leader(leaders, other)] = number
-
-    members: dict[int, list[Log]] = {}
-    for number in leaders:
-        members.setdefault(_leader(leaders, number), []).extend(surveyed[number][0].logs)
-    tangled = {group.logs[0] for group, findings in surveyed if findings.tangled}
-    # A harness's own log has its texts whole, so it is preferred to a stored copy.
-    return [
-        _Group(
-            tuple(sorted(logs, key=lambda log: log.format == TRACE)),
-            joined=True,
-            has_copies=any(log in tangled and log.format != TRACE for log in logs),
-        )
-        for logs in members.values()
-    ]
-
-
-def _leader(leaders: dict[int, int], number: int) -> int:
-    while leaders[number] != number:
-        leaders[number] = leaders[leaders[number]]
-        number = leaders[number]
-    return number

@@ -6,21 +6,23 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from itertools import islice
+from typing import IO, Any
 from zlib import adler32, crc32
 
 import wakeline
 from wakeline import jsonl, sandbox, textfiles
 from wakeline.harnesses.logs import Log
-from wakeline.history.survey import Findings, Session
-
-Signature = tuple[int, ...]
+from wakeline.history.survey import Findings
 
 _UNUSED_FOR_S = 30 * 24 * 3600
 # A file that changed within one tick of its clock can change again without a new time.
 _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
+# The last version of marshal that gives equal values equal bytes.
+_CANONICAL = 2
+_ENTRIES_IN_A_PAGE = 500
 
 
 def make_folder() -> str | None:
@@ -35,8 +37,8 @@ def make_folder() -> str | None:
     return folder
 
 
-def examine(logs: Sequence[Log]) -> tuple[int, Signature | None]:
-    """The size of these logs, and what changes whenever they do; None if that cannot be told."""
+def examine(logs: Sequence[Log]) -> tuple[int, bytes | None]:
+    """The size of these logs, and a key that changes whenever they do, if there can be one."""
     size = 0
     marks: list[int] = []
     now, settled = time.time_ns(), True
@@ -47,66 +49,69 @@ def examine(logs: Sequence[Log]) -> tuple[int, Signature | None]:
             except OSError:
                 settled = False
                 continue
-            changed = status.st_ctime_ns
+            changed, place = status.st_ctime_ns, crc32(path.encode("utf-8", "surrogatepass"))
             size += status.st_size
-            marks += status.st_size, status.st_mtime_ns, changed, status.st_ino
-            if now - changed < (_FINE_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS):
-                settled = False
-    return size, tuple(marks) if settled else None
+            marks += place, status.st_ino, status.st_size, status.st_mtime_ns, changed
+            if now - changed < _COARSE_TICK_NS:
+                settled &= now - changed >= _FINE_TICK_NS and changed % 1_000_000_000 > 0
+    return size, marshal.dumps(marks, _CANONICAL) if settled else None
 
 
 class Cache:
-    """The findings of one analysis of one set of sources, in one file."""
+    """The findings of one analysis of one set of sources, in one file.
+
+    Each entry stays packed, so that saving after one log grew costs little more than a copy.
+    """
 
     def __init__(self, folder: str, subject: str) -> None:
         self._folder = folder
         name = subject.encode(errors="backslashreplace")
         self._path = os.path.join(folder, f"{crc32(name):08x}{adler32(name):08x}.findings")
         self._edition = (subject, sandbox.mode(), sys.version, _code_signature())
-        self._stored = self._load()
-        self._current: dict[Hashable, tuple[Any, ...]] = {}
-        self._changed = False
+        self._unused = self._load()
+        self._current: dict[bytes, bytes] = {}
+        self._has_grown = False
 
-    def get(self, key: Hashable, signature: Signature | None) -> Findings | None:
-        entry = self._stored.get(key)
-        if entry is None or entry[0] != signature:
+    def get(self, key: bytes) -> Findings | None:
+        if (entry := self._unused.pop(key, None)) is None:
             return None
         self._current[key] = entry
-        _, sessions, keys, tangled, problems = entry
-        return Findings(list(map(Session._make, sessions)), keys, tangled, problems)
+        return Findings.unpack(marshal.loads(entry))
 
-    def put(self, key: Hashable, signature: Signature | None, findings: Findings) -> None:
+    def put(self, key: bytes, findings: Findings) -> None:
         # A file that could not be opened today may open tomorrow, unchanged.
-        if signature is None or any(map(jsonl.is_unread, findings.problems.values())):
+        if any(map(jsonl.is_unread, findings.problems.values())):
             return
-        _, *rest = findings
-        self._current[key] = (signature, [tuple(each) for each in findings.sessions], *rest)
-        self._changed = True
+        with suppress(ValueError):  # A result that is not of built-in types is not to be kept.
+            self._current[key] = marshal.dumps(findings.pack())
+            self._has_grown = True
 
     def save(self) -> None:
-        if not self._changed and len(self._current) == len(self._stored):
+        if not (self._has_grown or self._unused):
             return
-        body = marshal.dumps((self._edition, self._current))
         draft = f"{self._path}.{os.getpid()}"
         try:
             self._remove_unused()
             with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(crc32(body).to_bytes(4) + body)
+                _write_page(file, self._edition)
+                entries = iter(self._current.items())
+                while page := dict(islice(entries, _ENTRIES_IN_A_PAGE)):
+                    _write_page(file, page)
             os.replace(draft, self._path)
         except OSError:
             with suppress(OSError):
                 os.remove(draft)
 
-    def _load(self) -> dict[Hashable, tuple[Any, ...]]:
-        try:
-            with textfiles.open_regular(self._path) as file:
-                checksum, body = file.read(4), file.read()
-            if crc32(body).to_bytes(4) == checksum:
-                edition, entries = marshal.loads(body)
-                return dict(entries) if edition == self._edition else {}
-        except (OSError, EOFError, ValueError, TypeError):
-            pass
-        return {}
+    def _load(self) -> dict[bytes, bytes]:
+        entries: dict[bytes, bytes] = {}
+        with (
+            suppress(OSError, EOFError, ValueError, TypeError),
+            textfiles.open_regular(self._path) as file,
+        ):
+            if _read_page(file) == self._edition:
+                while page := _read_page(file):
+                    entries.update(page)
+        return entries
 
     def _remove_unused(self) -> None:
         with os.scandir(self._folder) as entries:
@@ -116,6 +121,18 @@ class Cache:
                     and time.time() - entry.stat().st_mtime > _UNUSED_FOR_S
                 ):
                     os.remove(entry.path)
+
+
+def _write_page(file: IO[bytes], content: Any) -> None:
+    body = marshal.dumps(content)
+    file.write(len(body).to_bytes(4) + crc32(body).to_bytes(4) + body)
+
+
+def _read_page(file: IO[bytes]) -> Any:
+    """None at the end, or where the file is corrupt."""
+    length, checksum = int.from_bytes(file.read(4)), file.read(4)
+    body = file.read(min(length, os.fstat(file.fileno()).st_size))
+    return marshal.loads(body) if crc32(body).to_bytes(4) == checksum else None
 
 
 def _code_signature() -> int:

@@ -19,6 +19,8 @@ from wakeline.textfiles import Unreadable, size_of
 # Logs that are joined are read more than once; up to this size their events are kept instead.
 _KEPT_BYTES = 16 << 20
 
+Packed = tuple[Any, ...]
+
 
 class Tally(Protocol):
     """Follows one session. It must not change an event, and should not keep them all."""
@@ -26,7 +28,7 @@ class Tally(Protocol):
     def see(self, event: Event) -> None: ...
 
     def result(self) -> Any:
-        """Anything that pickles; if it is to be cached, only built-in types."""
+        """Anything that pickles. It is cached only if it is all of built-in types."""
 
 
 class Analysis(Protocol):
@@ -71,6 +73,15 @@ class Findings(NamedTuple):
     tangled: bool
     """Whether it must be joined even on its own: it has several sources, or repeats itself."""
     problems: dict[str, str]
+
+    def pack(self) -> Packed:
+        """As plain tuples, which marshal needs and pickle is many times faster with."""
+        return (list(map(tuple, self.sessions)), *self[1:])
+
+    @classmethod
+    def unpack(cls, packed: Packed) -> Findings:
+        sessions, keys, tangled, problems = packed
+        return cls(list(map(Session._make, sessions)), keys, tangled, problems)
 
 
 def survey_alone(log: Log, analysis: Analysis) -> Findings:

@@ -44,13 +44,13 @@ class Workers:
         if self.count > 1 and not self._forks:
             self._running = [_spawn(needs) for _ in range(self.count)]
 
-    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R]]:
-        """Each task with its result, as they finish."""
+    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[int, R]]:
+        """The number of each task with its result, as they finish."""
         if self._forks and len(tasks) > 1 and self.count > 1:
-            while len(self._running) < min(self.count, len(tasks)) and self._fork():
-                pass
+            for _ in range(min(self.count, len(tasks))):
+                self._fork(lambda number: function(tasks[number]))
         if len(tasks) < 2 or not self._running:
-            yield from ((task, function(task)) for task in tasks)
+            yield from enumerate(map(function, tasks))
             return
         try:
             yield from self._share(function, tasks)
@@ -58,51 +58,55 @@ class Workers:
             if self._forks:
                 self._stop()
 
-    def _share(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[T, R]]:
+    def _share(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[int, R]]:
         import pickle
         import queue
         import threading
 
-        pending = iter(tasks)
-        finished: queue.SimpleQueue[tuple[T, bytes]] = queue.SimpleQueue()
+        pending = enumerate(tasks)
+        finished: queue.SimpleQueue[tuple[int, bytes]] = queue.SimpleQueue()
 
         def drive(worker: _Worker) -> None:
-            for task in pending:
-                try:
-                    _send(worker.orders, pickle.dumps((function, task)))
+            for number, task in pending:
+                reply = b""
+                with suppress(Exception):
+                    # A forked worker has the tasks already.
+                    _send(worker.orders, pickle.dumps(number if self._forks else (function, task)))
                     reply = _receive(worker.replies)
-                except (OSError, ValueError):
-                    reply = b""
-                finished.put((task, reply))
+                finished.put((number, reply))
 
         for worker in self._running:
             threading.Thread(target=drive, args=(worker,), daemon=True).start()
         for _ in tasks:
-            task, reply = finished.get()
+            number, reply = finished.get()
             # What a worker left undone is done here, where its failure can be seen.
-            yield task, pickle.loads(reply) if reply else function(task)
+            yield number, pickle.loads(reply) if reply else function(tasks[number])
 
-    def _fork(self) -> bool:
-        orders_out, orders_in = os.pipe()
-        replies_out, replies_in = os.pipe()
+    def _fork(self, obey: Callable[[int], object]) -> None:
+        ends: list[int] = []
         try:
+            ends += os.pipe()
+            ends += os.pipe()
             child = os.fork()
         except OSError:
-            return False
+            for end in ends:
+                os.close(end)
+            return
+        orders_out, orders_in, replies_out, replies_in = ends
         if child == 0:
             try:
                 for worker in self._running:
                     os.close(worker.orders.fileno())
                 os.close(orders_in)
                 os.close(replies_out)
-                _serve(os.fdopen(orders_out, "rb"), os.fdopen(replies_in, "wb"))
+                gc.freeze()  # A collection would touch, and so copy, all that was inherited.
+                _serve(os.fdopen(orders_out, "rb"), os.fdopen(replies_in, "wb"), obey)
             finally:
                 os._exit(0)
         os.close(orders_out)
         os.close(replies_in)
         orders, replies = os.fdopen(orders_in, "wb"), os.fdopen(replies_out, "rb")
         self._running.append(_Worker(orders, replies, lambda: os.waitpid(child, 0)))
-        return True
 
     def _stop(self) -> None:
         for worker in self._running:
@@ -146,16 +150,14 @@ def serve_spawned() -> None:
     readable, thresholds = pickle.loads(_receive(sys.stdin.buffer))
     gc.set_threshold(*thresholds)
     sandbox.enter(sandbox.Needs(read=readable))
-    _serve(sys.stdin.buffer, sys.stdout.buffer)
+    _serve(sys.stdin.buffer, sys.stdout.buffer, lambda order: order[0](order[1]))
 
 
-def _serve(orders: IO[bytes], replies: IO[bytes]) -> None:
+def _serve(orders: IO[bytes], replies: IO[bytes], obey: Callable[[Any], object]) -> None:
     import pickle
 
     while order := _receive(orders):
-        function: Callable[[Any], Any]
-        function, task = pickle.loads(order)
-        _send(replies, pickle.dumps(function(task)))
+        _send(replies, pickle.dumps(obey(pickle.loads(order))))
 
 
 def _send(pipe: IO[bytes], message: bytes) -> None:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from collections.abc import Iterator, Sequence
 
 from wakeline import times
 from wakeline.events import Event
@@ -19,16 +17,18 @@ from wakeline.timeline import interleave
 
 # Later records correct earlier ones, so events are held back for at least this much input.
 _HELD_BYTES = 4 << 20
-# A result shows its type this near the start of its line, and a request its usage this near the
-# end, even where it was appended to a half-written result.
-_HEAD, _TAIL = 1000, 1300
+# The first bracket of a line opens its blocks, and is found much faster than any word.
+_BRACKET = ord("[")
+_LEAD = b'"role":"user","content":'
+_RESULTS = (_LEAD + b'[{"tool_use_id"', _LEAD + b'[{"type":"tool_result"')
 # The CLI writes no result shorter than this; what is shorter gets the closer look.
 _SHORTEST = 450
-_RESULT, _USAGE = b'"type":"tool_result"', b'"input_tokens"'
+# A request shows its usage this near the end, even where it was appended to a half-written result.
+_USAGE, _TAIL = b'"input_tokens"', 1300
 _LINE_ENDS = (b"}\n", b"}\r\n")
 _CONVERSATION = ("user", "assistant")
 
-_Line = tuple[Record, Origin]
+_Line = tuple[Record, str | None, Origin]
 
 
 class _Reading:
@@ -54,9 +54,9 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
         else:
             streams.append(_File(path, folders.agent_in(path, files[0]), reading))
 
-    take, normalise = transcript.take, times.normalise
-    for record, origin in interleave(streams, _time_of):
-        take(record, normalise(record.timestamp), origin)
+    take = transcript.take
+    for record, ts, origin in interleave(streams, _time_of):
+        take(record, ts, origin)
         if reading.held_bytes > _HELD_BYTES:
             reading.held_bytes = 0
             yield from transcript.release()
@@ -65,12 +65,10 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
 
 def _time_of(line: _Line) -> str | None:
     # Bookkeeping records are often written ahead of earlier messages.
-    return times.normalise(line[0].timestamp) if line[0].type in _CONVERSATION else None
+    return line[1] if line[0].type in _CONVERSATION else None
 
 
 class _File:
-    """Every byte of a history passes here, so runs of lines are decoded at once, and in place."""
-
     def __init__(self, path: str, agent: str | None, reading: _Reading) -> None:
         self._path = path
         self._agent = agent
@@ -78,62 +76,48 @@ class _File:
 
     def __iter__(self) -> Iterator[_Line]:
         origin = Origin(folders.session_by_place(self._path), self._agent)
-        return zip(chain.from_iterable(self._runs()), repeat(origin))
+        lines = Lines(self._path, self._reading.problems)
+        decode, normalise = SCANNER.decode, times.normalise
+        for line in self._wanted(lines):
+            try:
+                record = decode(line)
+            except FAILURES:
+                record = None if line.isspace() else SCANNER.repair(line)
+            if record is not None and (
+                (record.message is not None and record.message.usage is not None and record.type)
+                or _is_whole(record)
+                or _is_bare_turn(record, line)
+            ):
+                yield record, normalise(record.timestamp), origin
+            else:
+                lines.skip(line)
 
-    def _runs(self) -> Iterator[Iterable[Record]]:
-        reading = self._reading
-        lines = Lines(self._path, reading.problems)
+    def _wanted(self, lines: Lines) -> Iterator[bytes]:
+        """Tool results are most of the bytes and hold no usage, so they may go undecoded."""
+        reading, lead = self._reading, len(_LEAD)
+        # The result of the main session's launch names its sub-agent.
+        launches = () if self._agent else reading.launches
         last_result = None
-        for block in lines.blocks():
-            reading.held_bytes += len(block)
-            view, done = memoryview(block), 0
-            # Tool results are most of the bytes, and hold no usage.
-            for start, end in () if reading.needs_results else _result_lines(block):
-                if done < start:
-                    yield _records(view[done:start], lines)
-                done = start
-                # The result of the main session's launch names its sub-agent.
-                if (self._agent or not reading.launches) and (start or last_result):
-                    last_result, done = view[start:end], end
-            if done < len(block):
-                yield _records(view[done:], lines)
+        for batch in lines.batches():
+            reading.held_bytes += sum(map(len, batch))
+            if reading.needs_results:
+                yield from batch
+                continue
+            first = batch[0]
+            for line in batch:
+                if (
+                    line.startswith(_RESULTS, line.find(_BRACKET) - lead)
+                    and not launches
+                    and (last_result or line is not first)
+                    and len(line) > _SHORTEST
+                    and line.endswith(_LINE_ENDS)
+                    and line.find(_USAGE, -_TAIL) < 0
+                ):
+                    last_result = line
+                else:
+                    yield line
         if last_result:
-            yield _records(last_result, lines)  # It may be the record that ends the session.
-
-
-def _result_lines(block: bytes) -> Iterator[tuple[int, int]]:
-    """Where each tool result starts and ends, but for one with an odd end, which is damaged."""
-    find, end = block.find, 0
-    while (found := find(_RESULT, end)) > 0:
-        start, end = block.rfind(b"\n", 0, found) + 1, find(b"\n", found) + 1
-        if (
-            found - start < _HEAD
-            and end - start > _SHORTEST
-            and block.endswith(_LINE_ENDS, start, end)
-            and find(_USAGE, max(found, end - _TAIL), end) < 0
-        ):
-            yield start, end
-
-
-def _records(run: memoryview, lines: Lines) -> Iterable[Record]:
-    try:
-        records = SCANNER.decode_lines(run)
-    except FAILURES:
-        return _sound_records(run, lines)
-    for record in records:
-        is_request = record.message and record.message.usage and record.type
-        if not (is_request or _is_whole(record)):
-            return _sound_records(run, lines)
-    return records
-
-
-def _sound_records(run: memoryview, lines: Lines) -> Iterator[Record]:
-    for line in io.BytesIO(run):
-        record = None if line.isspace() else SCANNER.scan(line)
-        if record is not None and (_is_whole(record) or _is_bare_turn(record, line)):
-            yield record
-        else:
-            lines.skip(line)
+            yield last_result  # It may be the record that ends the session.
 
 
 def _is_whole(record: Record) -> bool:
