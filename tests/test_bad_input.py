@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tests.builders import Transcript, event, project_folder, text, usage, use
 from tests.support import write_lines
-from wakeline import config, jsonl, textfiles
+from wakeline import config, density, jsonl, textfiles
 from wakeline.history.archive import Archive
 from wakeline.measure.activity import Activity
 from wakeline.measure.usage import Figures, Usage
@@ -165,6 +165,46 @@ def test_limits_refuse_a_line_or_a_file(tmp_path, monkeypatch):
     assert list(jsonl.Lines(str(bomb), problems).records()) == [{"n": 1}]
     assert problems[str(long)] == "skipped 1 damaged line (1 longer than 2 MiB)"
     assert "unpacks to more than" in problems[str(bomb)]
+
+
+@pytest.mark.parametrize(
+    ("item", "count", "limit"),
+    [("{}", 1_000_000, "1,000,000 objects and arrays"), ("7", 4_000_000, "4,000,000 values")],
+)
+def test_a_line_of_countless_values_is_refused(machine, item, count, limit):
+    log = sample()
+    log.records.insert(1, '{"type":"user","message":{"content":[' + f"{item}," * count + "0]}}")
+    path = log.save(machine)
+    result = machine.run("traces", "-A")
+    assert result.table[0]["out"] == "111"
+    assert result.err == f"traces: {path}: skipped 1 damaged line (1 with more than {limit})\n"
+
+
+@pytest.mark.parametrize("shift", range(8))
+def test_only_what_is_outside_strings_counts_as_a_value(monkeypatch, shift):
+    monkeypatch.setattr(density, "MAX_CONTAINERS", 10)
+    monkeypatch.setattr(density, "_PIECE", 7)
+    code = " " * shift + '{"a": [1, "\\\\"], "\\"}' * 20 + "\\"
+    assert density.excess(json.dumps([[code]] * 9).encode()) is None
+    assert density.excess(json.dumps([[code]] * 10).encode()) == "more than 10 objects and arrays"
+
+
+def test_a_document_of_countless_values_is_refused(tmp_path):
+    path, problems = tmp_path / "document", jsonl.Problems()
+    path.write_text("[" + "[],\n" * 1_000_000 + "0]")
+    assert jsonl.read_document(str(path), problems) is None
+    assert problems == {str(path): "not read: it has more than 1,000,000 objects and arrays"}
+
+
+@seeded
+@given(lines=st.lists(st.binary().filter(lambda line: b"\n" not in line)), chunk=st.integers(2, 40))
+def test_lines_are_whole_wherever_a_chunk_ends(tmp_path_factory, lines, chunk):
+    lines = [b'{"' + line + b"\n" for line in lines]
+    path = tmp_path_factory.getbasetemp() / "lines"
+    path.write_bytes(b"".join(lines)[:-1])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(textfiles, "_CHUNK", chunk)
+        assert list(jsonl.Lines(str(path), jsonl.Problems())) == lines
 
 
 def test_a_bomb_is_refused_however_large_it_is(tmp_path, monkeypatch):

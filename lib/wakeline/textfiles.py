@@ -11,7 +11,7 @@ import stat
 import sys
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import IO
 
 from wakeline.errors import Failure
@@ -23,6 +23,8 @@ COMPRESSED_SUFFIXES = (".gz", ".zst")
 
 # Small enough to stay in the processor's cache from reading to decoding.
 _CHUNK = 1 << 18
+# A chunk with more lines than this is mostly blank ones, which would each cost a reader its time.
+_MOST_LINES_OF_RECORDS = _CHUNK // 32
 _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
 # What stands in for a line past the limit, so that it is counted as damaged like any other.
 OVERLONG = b"overlong\n"
@@ -108,6 +110,8 @@ def line_batches(path: str) -> Iterator[list[bytes]]:
                 fits = length + len(lines[0]) <= MAX_LINE + 1
                 lines[0] = b"".join([*unfinished, lines[0]]) if fits else OVERLONG
                 unfinished, length = [], 0
+            if len(lines) > _MOST_LINES_OF_RECORDS:
+                lines[1:] = filterfalse(bytes.isspace, lines[1:])
             yield lines
         length += len(rest)
         if length > MAX_LINE:
@@ -146,7 +150,7 @@ def _unpacked(file: IO[bytes], *, gzip: bool) -> Iterator[bytes]:
             size += len(chunk)
             if size > (limit := UNPACKED_FLOOR + UNPACKED_RATIO * file.tell()):
                 raise Unreadable(f"unpacks to more than {limit >> 20} MiB")
-            # Blank lines pack to nothing, and would each cost a reader its time.
+            # Blank lines pack to nothing, so there can be too many even to split.
             yield _BLANK_LINES.sub(b"\n", chunk) if b"\n" in chunk else chunk
     except (EOFError, corrupt) as error:
         raise Unreadable(f"broken after {size} unpacked bytes: {error}") from None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 _parse = datetime.fromisoformat
 # No clock of a log's writer stood at this many seconds, so larger numbers are milliseconds.
@@ -27,6 +29,24 @@ def normalise(value: object) -> str | None:
     except (ValueError, OverflowError, OSError):
         pass
     return None
+
+
+def latest(values: Sequence[Any]) -> str | None:
+    """The last of the times that `normalise` makes of these. Stamps need not each be parsed."""
+    values = list(filter(None, values))
+    try:
+        joined = "".join(values)
+    except TypeError:
+        joined = ""
+    count = len(values)
+    if (
+        len(joined) == 24 * count > 0
+        and joined[10::24] + joined[23::24] == "T" * count + "Z" * count
+    ):
+        last: str = max(values)
+        if normalise(last) is last:
+            return last
+    return max(filter(None, map(normalise, values)), default=None)
 
 
 def epoch(ts: str) -> float:

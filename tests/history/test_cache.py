@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.builders import Transcript, usage
+from tests.builders import Transcript, project_folder, usage
 
 
 def session(name="one", output=100, prompt="Fix it"):
@@ -69,6 +69,47 @@ def test_a_fork_changes_when_its_origin_is_deleted(machine):
     assert outputs(machine) == outputs(machine) == {"origin": 10, "fork": 5}
     path.unlink()
     assert outputs(machine) == outputs(machine, "--no-cache") == {"fork": 15}
+
+
+def test_an_edit_through_a_link_that_is_pointed_elsewhere(machine):
+    link, log = machine.home / "link", session()
+    link.symlink_to(machine.checkout)
+    log.call("Agent", subagent_type="reviewer")
+    log.call("Edit", file_path=str(link / "a.py"))
+    log.save(machine)
+    time.sleep(0.05)
+    assert machine.rows("traces")[0]["edits"] == 1
+    link.unlink()
+    link.symlink_to(machine.home)
+    assert machine.rows("traces")[0]["edits"] == 0
+
+
+def test_a_session_that_only_its_folder_names(machine):
+    log = session()
+    for record in log.records:
+        del record["sessionId"]
+    folder = project_folder(machine) / "before"
+    log.write(folder / "subagents" / "agent-a.jsonl")
+    time.sleep(0.05)
+    assert list(outputs(machine)) == ["before"]
+    folder.rename(folder.with_name("after"))
+    assert list(outputs(machine)) == ["after"]
+
+
+def test_a_history_of_many_pages_and_slices(machine):
+    expected = {f"s{number}": number for number in range(1100)}
+    for name, output in expected.items():
+        session(name, output).write(project_folder(machine).with_name(name) / f"{name}.jsonl")
+    time.sleep(0.05)
+    machine.env["WAKELINE_WORKERS"] = "2"
+    assert outputs(machine, "-A") == expected
+    [stored] = cache_files(machine)
+    written = stored.stat().st_ino
+    assert outputs(machine, "-A") == expected
+    assert stored.stat().st_ino == written
+    stored.write_bytes(stored.read_bytes()[:-1000])
+    machine.env["WAKELINE_START"] = "spawn"
+    assert outputs(machine, "-A") == expected
 
 
 def test_a_moved_log(machine, log):

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from tests.history.test_join import Source, counts
 from tests.support import write_lines
+from wakeline.digests import DigestTable
 from wakeline.harnesses.logs import Scope
 from wakeline.harnesses.trace.logs import Traces
 from wakeline.history.archive import Archive
-from wakeline.history.digests import DigestTable
 from wakeline.history.join import join
 from wakeline.history.sources import Sources
 from wakeline.history.streams import Stream

@@ -6,6 +6,7 @@ import pytest
 
 from tests.builders import Transcript, usage
 from wakeline.history.workers import Workers
+from wakeline.sandbox import Needs
 
 PARENT = os.getpid()
 
@@ -64,3 +65,13 @@ def test_the_caller_may_ignore_its_children(workers):
         assert dict(workers.map(abs, [-1, -2])) == {0: 1, 1: 2}
     finally:
         signal.signal(signal.SIGCHLD, before)
+
+
+def test_work_that_cannot_be_sent_is_done_here(monkeypatch):
+    monkeypatch.setenv("WAKELINE_START", "spawn")
+    workers = Workers(2)
+    workers.spawn(Needs())
+    try:
+        assert dict(workers.map(lambda task: -task, [1, 2])) == {0: -1, 1: -2}
+    finally:
+        workers._stop()

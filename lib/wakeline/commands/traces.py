@@ -10,7 +10,8 @@ from wakeline.commands.command import Arguments, Command
 from wakeline.errors import UsageError
 from wakeline.history.choice import Window, short_ids
 from wakeline.history.survey import Session
-from wakeline.measure.grouping import Grouping, add_up
+from wakeline.measure.grouping import Grouping, sums_by
+from wakeline.measure.pair import Pair
 from wakeline.measure.spending import Spending, Spent
 from wakeline.sandbox import Needs
 
@@ -64,10 +65,17 @@ class Traces(Command):
         return self.status
 
     def _print_sessions(self) -> bool:
-        sessions = [each for each in self.selection.sessions(self.selection.usage()) if each.result]
+        usage = self.selection.usage()
         costs: dict[str, Spent] = {}
-        for each in self._spending(Window()) if self.prices else ():
-            costs.update((each.id, spent) for _, spent in add_up([each.result], lambda _: None))
+        if self.prices:
+            sessions = []
+            for each in self.selection.sessions(Pair(usage, self._spending(Window()))):
+                figures, spending = each.result
+                sessions.append(each._replace(result=figures))
+                costs.update((each.id, spent) for _, spent in sums_by([spending], lambda _: None))
+        else:
+            sessions = self.selection.sessions(usage)
+        sessions = [each for each in sessions if each.result]
         self._report(costs.values())
         if sessions:
             ids = short_ids([session.id for session in sessions])
@@ -77,7 +85,8 @@ class Traces(Command):
         return bool(sessions)
 
     def _print_sums(self, grouping: Grouping) -> bool:
-        sums = add_up((each.result for each in self._spending(self.selection.window)), grouping.key)
+        sessions = self.selection.sessions(self._spending(self.selection.window))
+        sums = sums_by((each.result for each in sessions), grouping.key)
         self._report(spent for _, spent in sums)
         rows = []
         for key, spent in sums:
@@ -89,8 +98,8 @@ class Traces(Command):
             self.printer.rows(list(rows[0]), (list(row.values()) for row in rows))
         return bool(rows)
 
-    def _spending(self, window: Window) -> list[Session]:
-        return self.selection.sessions(Spending(window, self.prices, self.selection.usage().detail))
+    def _spending(self, window: Window) -> Spending:
+        return Spending(window, self.prices, self.selection.usage().detail)
 
     def _report(self, sums: Iterable[Spent]) -> None:
         self.status = self.selection.report()

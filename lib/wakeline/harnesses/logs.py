@@ -67,8 +67,12 @@ class LogFormat(ABC):
         """The log folders and index files of a root; None if it is no root of this harness."""
         return None
 
-    def find(self, root: str, scope: Scope, problems: Problems) -> Iterable[Log]:
-        """The logs in a root's `places`. Those that cannot be in scope may be left out."""
+    def shelves(self, root: str, problems: Problems) -> list[str]:
+        """The parts of a root that can be searched side by side; by default, all of it at once."""
+        return [root]
+
+    def find(self, shelf: str, scope: Scope, problems: Problems, /) -> Iterable[Log]:
+        """The logs on a shelf. Those that cannot be in scope may be left out."""
         return ()
 
     def beside(self, path: str) -> list[str]:

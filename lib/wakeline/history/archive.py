@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import compress
+from itertools import chain, compress
 
 from wakeline import output, paths, textfiles
 from wakeline.events import Event
@@ -43,7 +43,8 @@ class Archive:
         self._scope = scope
         self._harness = harness
         self._cache_folder = cache_folder
-        self._workers = workers
+        # What came through a pipe is open in this process alone.
+        self._workers = Workers(1) if workers is None or textfiles.has_spools() else workers
         self._group_of: dict[str, Group] = {}
 
     @classmethod
@@ -104,7 +105,7 @@ class Archive:
 
     @cached_property
     def _logs(self) -> list[Log]:
-        logs = self._sources.logs(self._scope, self.problems)
+        logs = self._sources.logs(self._scope, self.problems, self._workers)
         # Only a trace can join the logs of different harnesses, or name a source of its own.
         if self._harness and not any(log.format == TRACE for log in logs):
             return [log for log in logs if formats()[log.format].harness in (None, self._harness)]
@@ -125,8 +126,8 @@ class Archive:
         results: dict[int, Findings] = {}
         costs: dict[int, int] = {}
         keys: dict[int, bytes] = {}
-        for number, group in enumerate(groups):
-            size, key = cache.examine(group.logs)
+        examined = chain.from_iterable(self._workers.by_slices(_examine, groups))
+        for number, (group, (size, key)) in enumerate(zip(groups, examined, strict=True)):
             if store and key:
                 key += b"joined" * group.joined
                 if findings := store.get(key):
@@ -138,7 +139,7 @@ class Archive:
         progress = output.Progress("reading logs", sum(costs.values()))
         batches = list(_batches(costs))
         tasks = [[groups[number] for number in batch] for batch in batches]
-        for place, surveyed in self._map(partial(_survey_batch, analysis), tasks):
+        for place, surveyed in self._workers.map(partial(_survey_batch, analysis), tasks):
             for number, packed in zip(batches[place], surveyed, strict=True):
                 results[number] = Findings.unpack(packed)
                 if store and number in keys:
@@ -146,13 +147,6 @@ class Archive:
             progress.advance(sum(map(costs.__getitem__, batches[place])))
         progress.close()
         return [results[number] for number in range(len(groups))]
-
-    def _map(
-        self, work: partial[list[Packed]], tasks: list[list[Group]]
-    ) -> Iterator[tuple[int, list[Packed]]]:
-        if self._workers is None or textfiles.has_spools():
-            return enumerate(map(work, tasks))
-        return self._workers.map(work, tasks)
 
     def _is_in_scope(self, session: Session, group: Group) -> bool:
         checkout = self._scope.checkout
@@ -163,6 +157,10 @@ class Archive:
         if session.cwd is None or any(log.place_decides for log in group.logs):
             return any(log.placed_in_checkout for log in group.logs)
         return paths.leads_inside(session.cwd, checkout)
+
+
+def _examine(groups: Sequence[Group]) -> list[tuple[int, bytes | None]]:
+    return [cache.examine(group.logs) for group in groups]
 
 
 def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:

@@ -9,9 +9,9 @@ from itertools import compress
 from operator import not_
 from typing import Any
 
+from wakeline.digests import DigestTable
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD
-from wakeline.history.digests import DigestTable
 from wakeline.history.identity import IMPORT_ID, name_of
 from wakeline.history.marks import Mark, Part, Requests
 from wakeline.history.span import NO_TIME, stamp_of, time_of

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from wakeline import store, telemetry
+from wakeline.digests import DigestTable
 from wakeline.events import TOKEN_COUNTS, Event, known
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Log
 from wakeline.harnesses.trace import NAME as TRACE
-from wakeline.history.digests import DigestTable
 from wakeline.history.identity import IMPORT_ID, identified
 from wakeline.history.streams import amended
 from wakeline.history.survey import read_alone

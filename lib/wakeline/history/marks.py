@@ -8,8 +8,8 @@ from math import inf
 from struct import Struct
 from typing import Any, NamedTuple
 
+from wakeline.digests import DigestTable
 from wakeline.events import TOKEN_COUNTS, Event
-from wakeline.history.digests import DigestTable
 from wakeline.history.span import time_of
 
 _FIGURES = (*TOKEN_COUNTS, "partial")

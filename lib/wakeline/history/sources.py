@@ -7,6 +7,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,7 @@ from wakeline import jsonl, textfiles
 from wakeline.errors import Failure, describe
 from wakeline.harnesses import walking
 from wakeline.harnesses.logs import Log, LogFormat, Scope, formats
+from wakeline.history.workers import Workers
 from wakeline.jsonl import Problems
 
 _LOG_SUFFIXES = walking.log_suffixes(".jsonl", ".json", ".ndjson")
@@ -90,9 +92,17 @@ class Sources:
                 )
         return sources
 
-    def logs(self, scope: Scope, problems: Problems) -> list[Log]:
+    def logs(self, scope: Scope, problems: Problems, workers: Workers) -> list[Log]:
         problems.update(self._closed_homes)
-        found = [log for each, home in self._homes for log in each.find(home, scope, problems)]
+        shelves = [
+            (each.name, shelf)
+            for each, home in self._homes
+            for shelf in each.shelves(home, problems)
+        ]
+        found: list[Log] = []
+        for logs, failures in workers.by_slices(partial(_search, scope), shelves):
+            found += map(Log._make, logs)
+            problems.update(failures)
         loose = [*self._files, *self._loose_files(problems)]
         taken = {os.path.normpath(path) for log in found for path in log.files} if loose else set()
         for path in loose:
@@ -134,6 +144,15 @@ class Sources:
         elif asked_for or ".jsonl" in os.path.basename(path):
             problems.unread(path, "not a log or a trace in a known format")
         return None
+
+
+def _search(scope: Scope, shelves: Sequence[tuple[str, str]]) -> tuple[list[Any], Problems]:
+    """The logs come as plain tuples, which pickle is many times faster with."""
+    problems, known = Problems(), formats()
+    logs = [
+        tuple(log) for name, shelf in shelves for log in known[name].find(shelf, scope, problems)
+    ]
+    return logs, problems
 
 
 def _first_records(path: str, problems: Problems) -> Iterator[list[dict[str, Any]]]:

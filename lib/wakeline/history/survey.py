@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 from zlib import crc32
 
@@ -149,6 +151,7 @@ def _survey(events: Iterable[Event], analysis: Analysis, problems: Problems) -> 
                 followed[session] = _Followed(session, analysis.begin(session))
             current = followed[session]
             current.origins[source, via] = None
+            see = current.tally.see
         if ts := event.ts:
             if ts > current.end:
                 current.end = ts
@@ -156,25 +159,27 @@ def _survey(events: Iterable[Event], analysis: Analysis, problems: Problems) -> 
                 current.start = ts
         name = event.name
         if name == "model.request":
-            current.requests.append(event.attrs.get("request_id"))
+            if request := event.attrs.get("request_id"):
+                current.requests.append(request)
             if "origin_session" in event.attrs:
                 current.has_copies = True
         elif name == "trace.source":
             current.declarations.append(event.attrs)
-            current.see(event)
+            see(event)
             continue
         elif name == LAST_RECORD:
             continue
         elif via != "log":
+            # A recorded event names its harness session too, which outlasts a lost declaration.
             current.members.add(event.attrs.get("harness_session"))
         current.active = True
-        current.see(event)
+        see(event)
 
-    keys = array("I")
-    tangled = False
+    sessions, keys, tangled = [], array("I"), False
     for each in followed.values():
-        tangled |= each.add_keys(keys)
-    sessions = [each.summary() for each in followed.values()]
+        sessions.append(summary := each.summary())
+        keys.extend(each.keys(summary))
+        tangled = tangled or each.is_tangled(summary)
     return Findings(sessions, keys.tobytes(), tangled, dict(problems))
 
 
@@ -182,49 +187,51 @@ class _Followed:
     def __init__(self, session: str, tally: Tally) -> None:
         self.id = session
         self.tally = tally
-        self.see = tally.see
         # These sort after and before every time.
         self.start, self.end = "~", ""
         self.origins: dict[tuple[str, str], None] = {}
         self.declarations: list[dict[str, Any]] = []
-        self.requests: list[str | None] = []
-        self.members: set[str | None] = set()
+        self.requests: list[str] = []
+        self.members: set[Any] = set()
         self.has_copies = self.active = False
 
-    def aliases(self) -> set[str]:
-        """A recorded event names its harness session too, which outlasts a lost declaration."""
-        return set(filter(None, (*self.members, *self.declared("harness_session")))) - {self.id}
-
-    def declared(self, key: str) -> list[Any]:
-        return [attrs[key] for attrs in self.declarations if attrs.get(key)]
-
-    def add_keys(self, keys: array[int]) -> bool:
-        """Add the keys of this session, and say whether it is tangled.
-
-        Two ids that share a checksum only cost the time of joining their logs for nothing.
-        """
-        aliases = self.aliases()
-        keys.extend({crc32(name.encode(errors="replace"), 1) for name in (self.id, *aliases)})
-        requests = list(filter(None, self.requests))
-        # Other harnesses number their requests afresh in each session.
-        if self.declared("global_ids"):
-            keys.extend(map(crc32, "\n".join(requests).encode(errors="replace").splitlines()))
-        has_runs = any(via == "exec" for _, via in self.origins)
-        several = max(map(len, (self.origins, self.declarations, aliases))) > 1
-        return self.has_copies or has_runs or several or len(set(requests)) < len(requests)
-
     def summary(self) -> Session:
-        harnesses = [source for source, via in self.origins if via != "exec"]
-        return Session(
-            id=self.id,
-            harnesses=tuple(sorted(set(harnesses or (source for source, _ in self.origins)))),
-            sources=tuple(sorted({via for _, via in self.origins})),
-            start=self.start if self.end else None,
-            end=self.end or None,
-            cwd=next(iter(self.declared("cwd")), None),
-            parent=next(iter(self.declared("parent_session")), None),
-            aliases=tuple(sorted(self.aliases())),
-            active=self.active,
-            inherited=0 < len(self.declarations) == len(self.declared("inherited")),
-            result=self.tally.result(),
+        cwd = parent = None
+        inherited = bool(self.declarations)
+        for attrs in self.declarations:
+            cwd = cwd or attrs.get("cwd") or None
+            parent = parent or attrs.get("parent_session") or None
+            inherited = inherited and bool(attrs.get("inherited"))
+            self.members.add(attrs.get("harness_session"))
+        harnesses, sources = _harnesses_and_sources(*self.origins)
+        start, end = (self.start, self.end) if self.end else (None, None)
+        aliases = tuple(sorted(self.members - {self.id, None, ""}))
+        facts = (harnesses, sources, start, end, cwd, parent, aliases, self.active, inherited)
+        return Session(self.id, *facts, self.tally.result())
+
+    def keys(self, summary: Session) -> list[int]:
+        """Two ids that share a checksum only cost the time of joining their logs for nothing."""
+        keys = [crc32(name.encode(errors="replace"), 1) for name in (self.id, *summary.aliases)]
+        for attrs in self.declarations:
+            # Other harnesses number their requests afresh in each session.
+            if attrs.get("global_ids"):
+                requests = "\n".join(self.requests).encode(errors="replace").splitlines()
+                return [*keys, *map(crc32, requests)]
+        return keys
+
+    def is_tangled(self, summary: Session) -> bool:
+        return (
+            self.has_copies
+            or "exec" in summary.sources
+            or max(len(self.origins), len(self.declarations), len(summary.aliases)) > 1
+            or len(set(self.requests)) < len(self.requests)
         )
+
+
+@lru_cache(maxsize=64)
+def _harnesses_and_sources(*origins: tuple[str, str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    harnesses = {source for source, via in origins if via != "exec"}
+    return (
+        tuple(sorted(map(sys.intern, harnesses or {source for source, _ in origins}))),
+        tuple(sorted({via for _, via in origins})),
+    )

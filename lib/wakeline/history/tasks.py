@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from wakeline.digests import DigestTable
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD
-from wakeline.history.digests import DigestTable
 from wakeline.history.strands import Strand
 from wakeline.history.streams import Stream, amended
 

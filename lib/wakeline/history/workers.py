@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import IO, Any, NamedTuple, TypeVar
 
 from wakeline import sandbox
@@ -20,6 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_WORKERS = 16
+_LEAST_IN_A_SLICE = 400
 _SPAWNED = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as w; w.serve_spawned()"
 
 
@@ -35,8 +37,9 @@ class Workers:
     Where there is no fork, `spawn` starts them beforehand, and each confines itself.
     """
 
-    def __init__(self) -> None:
-        self.count = _wanted_count()
+    def __init__(self, count: int | None = None) -> None:
+        """With a count of 1, the caller's own process does all the work."""
+        self.count = count or _wanted_count()
         self._forks = hasattr(os, "fork") and os.environ.get("WAKELINE_START") != "spawn"
         self._running: list[_Worker] = []
 
@@ -57,6 +60,13 @@ class Workers:
         finally:
             if self._forks:
                 self._stop()
+
+    def by_slices(self, function: Callable[[Sequence[T]], R], items: Sequence[T]) -> list[R]:
+        """For a few system calls on each item: the result for each slice of them, in order."""
+        slices = max(1, min(self.count, len(items) // _LEAST_IN_A_SLICE))
+        bounds = [len(items) * number // slices for number in range(slices + 1)]
+        results = dict(self.map(function, [items[start:end] for start, end in pairwise(bounds)]))
+        return [results[number] for number in range(slices)]
 
     def _share(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[tuple[int, R]]:
         import pickle

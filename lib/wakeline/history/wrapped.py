@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from wakeline.digests import DigestTable
 from wakeline.events import Event
 from wakeline.history.calls import CALL_EVENTS
-from wakeline.history.digests import DigestTable
 from wakeline.history.span import NO_TIME, SLACK_S, time_of
 from wakeline.history.streams import Stream, amended
 

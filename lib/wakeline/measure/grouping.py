@@ -36,7 +36,7 @@ class Grouping:
         return moment.strftime(_PERIODS[self.by])
 
 
-def add_up(
+def sums_by(
     results: Iterable[list[tuple[Any, ...]]], key: Callable[[Slot], str | None]
 ) -> list[tuple[str | None, Spent]]:
     """The results of `Spending` summed by key, in order, with the unknown key last."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 _COUNTS = ("input", "cache_write", "cache_read", "output")
@@ -65,6 +66,9 @@ class Tokens:
         """In a task, a total covers the requests of its own harness session only."""
         return self._parts.setdefault(attrs["harness_session"], Tokens())
 
+    def _is_fully_stated(self) -> bool:
+        return self._totals is None and not any(self._unstated)
+
     @property
     def requests(self) -> int | None:
         requests = max(self._requests, self._total_requests)
@@ -78,11 +82,10 @@ class Tokens:
 
     def counts(self) -> list[int | None]:
         """Fresh input, cache writes, cache reads and output."""
-        if self._totals is None and not any(self._unstated):
+        if self._is_fully_stated():
             return list(self._sums)
         if len(self._parts) > 1:
-            each = (part.counts() for part in self._parts.values())
-            return [add_up(list(column)) for column in zip(*each, strict=True)]
+            return sum_counts(self._parts.values())
         counts = []
         for place, total in enumerate(self._totals or [None] * len(_COUNTS)):
             stated = self._sums[place] if self._requests > self._unstated[place] else None
@@ -90,6 +93,8 @@ class Tokens:
         return counts
 
     def is_lower_bound(self) -> bool:
+        if self._is_fully_stated():
+            return self.partial
         if self._total_is_partial and (any(self._unstated) or self.counts() != self._sums):
             return True
         if len(parts := self._parts.values()) > 1:
@@ -107,12 +112,18 @@ def _counts_in(attrs: dict[str, Any]) -> dict[str, Any]:
     return {key: attrs[key] for key in _COUNTS if key in attrs}
 
 
+def sum_counts(parts: Collection[Tokens]) -> list[int | None]:
+    if not parts:
+        return [0] * len(_COUNTS)
+    return list(map(add_up, zip(*map(Tokens.counts, parts), strict=True)))
+
+
 def context_of(counts: list[int | None]) -> int | None:
     fresh, written, read, _ = counts
     return None if fresh is None else fresh + (written or 0) + (read or 0)
 
 
-def add_up(figures: list[int | None]) -> int | None:
+def add_up(figures: Sequence[int | None]) -> int | None:
     """The sum of those that are known; unknown if there are some, and none is."""
     known = [figure for figure in figures if figure is not None]
     return sum(known) if known or not figures else None

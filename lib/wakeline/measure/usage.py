@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from wakeline import paths
 from wakeline.events import Event
 from wakeline.harnesses.logs import Detail
-from wakeline.measure.tokens import Tokens, add_up, context_of
+from wakeline.measure.tokens import Tokens, add_up, context_of, sum_counts
 
 _PANEL = re.compile(r"\bpanel\b", re.IGNORECASE)
 
@@ -64,6 +64,7 @@ class UsageTally:
         self._panel_calls: set[str | None] = set()
         self._launches: list[tuple[str, str]] = []
         self._edits = 0
+        self._has_followed_links = False
 
     def see(self, event: Event) -> None:
         name, attrs = event.name, event.attrs
@@ -86,8 +87,7 @@ class UsageTally:
         if not self._has_usage:
             return None
         main, aux, agents = self._main.counts(), self._aux.counts(), self._agents.values()
-        each_agent = [tokens.counts() for tokens in agents]
-        sub = [add_up([counts[place] for counts in each_agent]) for place in range(len(main))]
+        sub = sum_counts(agents)
         sees_calls = self._sees_calls is not False
         figures = Figures(
             reqs=self._main.requests,
@@ -99,18 +99,19 @@ class UsageTally:
             sub_out=sub[3],
             rev_peak=self._reviewer_peak() if sees_calls else None,
             model=max(self._models, key=self._models.__getitem__, default=None),
-            partial=any(tokens.is_lower_bound() for tokens in (self._main, self._aux, *agents)),
+            partial=any(map(Tokens.is_lower_bound, (self._main, self._aux, *agents))),
             fresh=main[0],
             cache_write=main[1],
             cache_read=main[2],
-            sub_reqs=add_up([tokens.requests for tokens in agents]),
+            sub_reqs=add_up([tokens.requests for tokens in agents]) if agents else 0,
             sub_fresh=sub[0],
             sub_cache_write=sub[1],
             sub_cache_read=sub[2],
             aux_in=context_of(aux),
             aux_out=aux[3],
         )
-        return tuple(figures)
+        # A link can be pointed elsewhere while the log stays, and only a plain tuple is cached.
+        return figures if self._has_followed_links else tuple(figures)
 
     def _tokens_for(self, attrs: dict[str, Any]) -> Tokens:
         self._has_usage = True
@@ -131,9 +132,21 @@ class UsageTally:
             self._panel_calls.add(attrs.get("call_id"))
         elif kind == "edit" and self._panel_requests:
             targets = attrs.get("paths")
-            self._edits += not targets or any(is_repository_file(t, self._bound) for t in targets)
+            self._edits += not targets or any(map(self._is_repository_file, targets))
+
+    def _is_repository_file(self, target: str) -> bool:
+        """With no checkout known, any place may be in it."""
+        inner: str | None = paths.normalise(target)
+        if self._bound is not None and paths.is_absolute(target):
+            inner = paths.relative_to(target, self._bound)
+            if inner is None:
+                self._has_followed_links = True
+                inner = paths.relative_to(paths.resolve(target), self._bound)
+        return inner is not None and not _is_scratch(inner)
 
     def _reviewer_peak(self) -> int | None:
+        if not self._panel_calls:
+            return 0
         reviewers = {agent for agent, call in self._launches if call in self._panel_calls}
         peaks = [self._agents[agent].peak for agent in reviewers if agent in self._agents]
         return max((peak for peak in peaks if peak is not None), default=None if peaks else 0)
@@ -146,14 +159,6 @@ def is_panel_launch(attrs: dict[str, Any]) -> bool:
     return bool(agent_type == "reviewer")
 
 
-def is_repository_file(target: str, checkout: str | None) -> bool:
-    """With no checkout known, any place may be in it."""
-    inner: str | None = paths.normalise(target)
-    if checkout is not None and paths.is_absolute(target):
-        inner = paths.relative_to(target, checkout)
-        if inner is None:
-            inner = paths.relative_to(paths.resolve(target), checkout)
-    if inner is None:
-        return False
-    *folders, name = inner.split("/")
-    return "scratch" not in folders and not (name.startswith("SCRATCHPAD") and name.endswith(".md"))
+def _is_scratch(path: str) -> bool:
+    *folders, name = path.split("/")
+    return "scratch" in folders or (name.startswith("SCRATCHPAD") and name.endswith(".md"))

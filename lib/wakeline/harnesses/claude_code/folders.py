@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 from itertools import islice
 
 from wakeline import jsonl, paths, textfiles
@@ -39,6 +40,7 @@ def _base36(number: int) -> str:
     return (_base36(rest) if rest else "") + "0123456789abcdefghijklmnopqrstuvwxyz"[digit]
 
 
+@lru_cache(maxsize=1)
 def wanted_name(scope: Scope) -> str | None:
     return scope.name or (scope.checkout and project_name(scope.checkout))
 
@@ -48,16 +50,17 @@ def is_named_after(folder: str, name: str) -> bool:
     return folder == name or folder.startswith((f"{name}--claude-worktrees-", f"{name}-Projects-"))
 
 
-def holds_session_of(folder: os.DirEntry[str], checkout: str, name: str) -> bool:
+def holds_session_of(folder: str, checkout: str, name: str) -> bool:
     """Whether a folder with another name than the checkout's has a session that started in it."""
+    own_name = folder.rpartition(os.sep)[2]
     # A name stands for many directories, but only for the checkout's if it starts like theirs.
-    may_collide = folder.name.startswith(name[:_LONGEST_NAME])
+    may_collide = own_name.startswith(name[:_LONGEST_NAME])
     ignored = jsonl.Problems()
-    for path in walking.files_under(folder.path, ignored):
+    for path in walking.files_under(folder, ignored):
         if path.endswith(TRANSCRIPT) and (cwd := first_stated(path, "cwd", ignored)):
             if paths.is_inside(cwd, checkout):
                 return True
-            if not may_collide and folder.name.startswith(project_name(cwd)):
+            if not may_collide and own_name.startswith(project_name(cwd)):
                 return False
     return may_collide and bool(ignored)
 
@@ -76,6 +79,7 @@ def first_stated(path: str, key: str, problems: jsonl.Problems) -> str | None:
     return next((value for value in values if isinstance(value, str)), None)
 
 
+@lru_cache(maxsize=4)
 def stem(path: str) -> str:
     name = os.path.basename(path)
     return name.partition(".jsonl")[0] or name

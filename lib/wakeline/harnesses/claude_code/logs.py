@@ -36,16 +36,19 @@ class Transcripts(LogFormat):
     def name_of(self, scope: Scope) -> str | None:
         return folders.wanted_name(scope)
 
-    def find(self, root: str, scope: Scope, problems: Problems) -> Iterator[Log]:
+    def shelves(self, root: str, problems: Problems) -> list[str]:
+        places = self.places(root) or ()
+        return [entry.path for place in places for entry in walking.entries(place, problems)]
+
+    def find(self, shelf: str, scope: Scope, problems: Problems) -> list[Log]:
+        if shelf.endswith(folders.TRANSCRIPT) and not os.path.isdir(shelf):
+            return [self.log_at(shelf, scope, problems)]
         name = folders.wanted_name(scope)
-        for projects in self.places(root) or ():
-            for folder in walking.entries(projects, problems):
-                named = name is not None and folders.is_named_after(folder.name, name)
-                if folder.name.endswith(folders.TRANSCRIPT) and not walking.is_folder(folder):
-                    yield self.log_at(folder.path, scope, problems)
-                elif named or _may_be_in_scope(folder, scope, name):
-                    for files in _sessions_in(folder.path, problems):
-                        yield Log(NAME, tuple(files), named, scope.name is not None)
+        named = name is not None and folders.is_named_after(os.path.basename(shelf), name)
+        if not (named or _may_be_in_scope(shelf, scope, name)):
+            return []
+        by_name = scope.name is not None
+        return [Log(NAME, tuple(files), named, by_name) for files in _sessions_in(shelf, problems)]
 
     def recognises(self, records: Sequence[dict[str, Any]]) -> bool:
         return any(map(_is_transcript_record, records))
@@ -89,7 +92,7 @@ class Streams(LogFormat):
         return stream.read(log.files[0], detail, problems)
 
 
-def _may_be_in_scope(folder: os.DirEntry[str], scope: Scope, name: str | None) -> bool:
+def _may_be_in_scope(folder: str, scope: Scope, name: str | None) -> bool:
     if scope.checkout is None or name is None:
         return True
     return scope.name is None and folders.holds_session_of(folder, scope.checkout, name)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from wakeline import times
 from wakeline.events import Event
 from wakeline.harnesses.claude_code import folders
 from wakeline.harnesses.claude_code.agents import Agents
 from wakeline.harnesses.claude_code.records import SCANNER, Record
-from wakeline.harnesses.claude_code.transcript import Origin, Transcript
+from wakeline.harnesses.claude_code.sessions import Origin
+from wakeline.harnesses.claude_code.transcript import Transcript
 from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.scanning import FAILURES
 from wakeline.jsonl import Lines, Problems, read_document
@@ -17,6 +19,7 @@ from wakeline.timeline import interleave
 
 # Later records correct earlier ones, so events are held back for at least this much input.
 _HELD_BYTES = 4 << 20
+_RECORDS_AT_ONCE = 32
 # The first bracket of a line opens its blocks, and is found much faster than any word.
 _BRACKET = ord("[")
 _LEAD = b'"role":"user","content":'
@@ -28,7 +31,7 @@ _USAGE, _TAIL = b'"input_tokens"', 1300
 _LINE_ENDS = (b"}\n", b"}\r\n")
 _CONVERSATION = ("user", "assistant")
 
-_Line = tuple[Record, str | None, Origin]
+_Line = tuple[Record, Origin]
 
 
 class _Reading:
@@ -54,9 +57,9 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
         else:
             streams.append(_File(path, folders.agent_in(path, files[0]), reading))
 
-    take = transcript.take
-    for record, ts, origin in interleave(streams, _time_of):
-        take(record, ts, origin)
+    records = interleave(streams, _time_of)
+    for first in records:
+        transcript.take(chain([first], islice(records, _RECORDS_AT_ONCE)))
         if reading.held_bytes > _HELD_BYTES:
             reading.held_bytes = 0
             yield from transcript.release()
@@ -65,7 +68,7 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
 
 def _time_of(line: _Line) -> str | None:
     # Bookkeeping records are often written ahead of earlier messages.
-    return line[1] if line[0].type in _CONVERSATION else None
+    return times.normalise(line[0].timestamp) if line[0].type in _CONVERSATION else None
 
 
 class _File:
@@ -75,49 +78,45 @@ class _File:
         self._reading = reading
 
     def __iter__(self) -> Iterator[_Line]:
-        origin = Origin(folders.session_by_place(self._path), self._agent)
-        lines = Lines(self._path, self._reading.problems)
-        decode, normalise = SCANNER.decode, times.normalise
-        for line in self._wanted(lines):
-            try:
-                record = decode(line)
-            except FAILURES:
-                record = None if line.isspace() else SCANNER.repair(line)
-            if record is not None and (
-                (record.message is not None and record.message.usage is not None and record.type)
-                or _is_whole(record)
-                or _is_bare_turn(record, line)
-            ):
-                yield record, normalise(record.timestamp), origin
-            else:
-                lines.skip(line)
-
-    def _wanted(self, lines: Lines) -> Iterator[bytes]:
         """Tool results are most of the bytes and hold no usage, so they may go undecoded."""
-        reading, lead = self._reading, len(_LEAD)
+        reading, decode, lead = self._reading, SCANNER.decode, len(_LEAD)
+        origin = Origin(folders.session_by_place(self._path), self._agent)
+        lines = Lines(self._path, reading.problems)
         # The result of the main session's launch names its sub-agent.
         launches = () if self._agent else reading.launches
-        last_result = None
-        for batch in lines.batches():
+        # The first record of a session and the last may be results too, and bound its time.
+        record = None
+        last_result: list[bytes] = []
+        for batch in chain(lines.batches(), [last_result]):
             reading.held_bytes += sum(map(len, batch))
-            if reading.needs_results:
-                yield from batch
-                continue
-            first = batch[0]
+            may_pass_over = not reading.needs_results and batch is not last_result
             for line in batch:
                 if (
-                    line.startswith(_RESULTS, line.find(_BRACKET) - lead)
+                    may_pass_over
+                    and line.startswith(_RESULTS, line.find(_BRACKET) - lead)
+                    and record is not None
                     and not launches
-                    and (last_result or line is not first)
                     and len(line) > _SHORTEST
                     and line.endswith(_LINE_ENDS)
-                    and line.find(_USAGE, -_TAIL) < 0
+                    and line.rfind(_USAGE, -_TAIL) < 0
                 ):
-                    last_result = line
+                    last_result[:] = (line,)
+                    continue
+                try:
+                    record = decode(line)
+                    if (
+                        record.message is not None
+                        and record.message.usage is not None
+                        and record.type
+                    ):
+                        yield record, origin
+                        continue
+                except FAILURES:
+                    record = None if line.isspace() else SCANNER.repair(line)
+                if record is not None and (_is_whole(record) or _is_bare_turn(record, line)):
+                    yield record, origin
                 else:
-                    yield line
-        if last_result:
-            yield last_result  # It may be the record that ends the session.
+                    lines.skip(line)
 
 
 def _is_whole(record: Record) -> bool:

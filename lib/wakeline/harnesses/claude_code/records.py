@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypedDict
 
-from wakeline.harnesses.scanning import Count, Raw, Scanner, Struct, field, loose
+from wakeline.harnesses.scanning import FAILURES, Count, Raw, Scanner, Struct, field, loose
 
 _ABSENT = Raw()
 
@@ -84,7 +84,7 @@ class Record(Struct, gc=False, rename="camel"):
     request_id: str | None = None
     type: str | None = None
     uuid: str | None = None
-    timestamp: Any = None
+    timestamp: str | float | None = None
 
     subtype: str | None = None
     request_session_id: str | None = None
@@ -129,6 +129,27 @@ def text_of(content: Raw) -> str:
     return value if isinstance(value, str) else ""
 
 
+class _Targets(TypedDict, total=False):
+    command: Any
+    file_path: Any
+    notebook_path: Any
+    path: Any
+    subagent_type: Any
+    description: Any
+    prompt: Any
+
+
+_decode_targets = Scanner(_Targets).decode
+
+
+def targets_in(arguments: Raw) -> object:
+    """Those arguments of a call that say what it acts on. The others can be whole files."""
+    try:
+        return _decode_targets(arguments)
+    except FAILURES:
+        return loose(arguments)
+
+
 def member(value: object, key: str) -> str | None:
     """A string in a field that ought to be an object."""
     found = value.get(key) if isinstance(value, dict) else None
@@ -142,7 +163,7 @@ def texts_of(message: Message) -> list[str]:
 
 
 def is_from_person(origin: object) -> bool:
-    return member(origin, "kind") in (None, "human")
+    return origin is None or member(origin, "kind") in (None, "human")
 
 
 def stated_outcome(record: Record) -> str | None:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from wakeline.digests import Seen
 from wakeline.events import Event
 from wakeline.harnesses.claude_code import usage
 from wakeline.harnesses.claude_code.records import Attachment, Usage
 
 Emit = Callable[[str, dict[str, Any]], Event]
 
+_ADVISOR = "advisor_message"
 _PURPOSES = {"compact": "compaction"}
 
 
@@ -19,8 +21,7 @@ class Requests:
 
     def __init__(self) -> None:
         self._open: dict[str, tuple[Event, object]] = {}
-        # Only a hash is kept of a request that can no longer be corrected, for the memory's sake.
-        self._closed: set[int] = set()
+        self._closed: Seen | None = None
         self._side_model: str | None = None
 
     def count(
@@ -30,7 +31,6 @@ class Requests:
         model: str | None,
         counts: Usage,
         origin: object,
-        *,
         partial: bool,
         in_main: bool,
     ) -> Event | None:
@@ -47,7 +47,7 @@ class Requests:
             if stale:
                 return None
             attrs.pop("partial", None)
-        elif request and hash(request) in self._closed:
+        elif self._closed is not None and request in self._closed:
             return None
         else:
             attrs = {"request_id": request} if request else {}
@@ -62,9 +62,14 @@ class Requests:
         return event
 
     def count_advisors(
-        self, emit: Emit, request: str | None, counts: Usage, origin: object, *, in_main: bool
+        self, emit: Emit, request: str | None, counts: Usage, origin: object, in_main: bool
     ) -> None:
-        for number, turn in enumerate(usage.advisor_turns(counts), 1):
+        """Theirs are the only iterations of a request that its own counts leave out."""
+        number = 0
+        for turn in counts.iterations or ():
+            if turn.type != _ADVISOR:
+                continue
+            number += 1
             name = request and f"{request}/advisor-{number}"
             event = self.count(emit, name, turn.model, turn, origin, partial=False, in_main=in_main)
             if event is not None:
@@ -89,4 +94,5 @@ class Requests:
     def close(self, request: str) -> None:
         """Its event has been handed out, so later records of it are ignored."""
         del self._open[request]
-        self._closed.add(hash(request))
+        self._closed = self._closed or Seen()
+        self._closed.is_new(request)

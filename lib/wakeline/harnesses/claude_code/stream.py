@@ -9,9 +9,10 @@ from msgspec import structs
 
 from wakeline import times
 from wakeline.events import Event, known
-from wakeline.harnesses.claude_code import NAME, folders, transcript
+from wakeline.harnesses.claude_code import NAME, folders, sessions
 from wakeline.harnesses.claude_code.agents import Agents
 from wakeline.harnesses.claude_code.records import Message, Record, ToolResult, Usage, text_of
+from wakeline.harnesses.claude_code.sessions import Origin
 from wakeline.harnesses.claude_code.stream_records import (
     SCANNER,
     ApiEvent,
@@ -20,13 +21,13 @@ from wakeline.harnesses.claude_code.stream_records import (
     Printed,
 )
 from wakeline.harnesses.claude_code.stream_totals import Totals
-from wakeline.harnesses.claude_code.transcript import Origin, Transcript
+from wakeline.harnesses.claude_code.transcript import Transcript
 from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.reading import scan
 from wakeline.jsonl import Lines, Problems
 
 # Prompts are printed only on request.
-COMPLETENESS = [name for name in transcript.COMPLETENESS if name != "prompt.submitted"]
+COMPLETENESS = [name for name in sessions.COMPLETENESS if name != "prompt.submitted"]
 # Later lines correct earlier ones, so events are held back for at least this much input.
 _HELD_BYTES = 4 << 20
 _CUT_OFF = "Your response above was cut off"
@@ -147,6 +148,7 @@ class _Stream:
             cwd=self._start.cwd,
             version=self._start.claude_code_version,
             uuid=printed.uuid,
+            timestamp=self._ts,
             is_sidechain=bool(launch),
             agent_id=printed.agent_id or self._agent_of_launch.get(launch or "", launch),
             message=message,
@@ -162,7 +164,7 @@ class _Stream:
             record.tool_use_result = ToolResult(
                 agent_id=result.agent_id, is_async=result.is_async, interrupted=result.interrupted
             )
-        self._transcript.take(record, self._ts, self._origin)
+        self._transcript.take([(record, self._origin)])
 
     def _settled(self, event: Event) -> Event:
         attrs = event.attrs

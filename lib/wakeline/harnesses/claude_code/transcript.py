@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from wakeline import times
+from wakeline.digests import Seen
 from wakeline.events import Event, known
-from wakeline.harnesses.claude_code import NAME, tools, usage
+from wakeline.harnesses.claude_code import NAME, tools
 from wakeline.harnesses.claude_code.agents import Agents
 from wakeline.harnesses.claude_code.records import (
     Attachment,
@@ -18,40 +20,22 @@ from wakeline.harnesses.claude_code.records import (
     is_from_person,
     member,
     stated_outcome,
+    targets_in,
     text_of,
     texts_of,
 )
 from wakeline.harnesses.claude_code.requests import Requests
-from wakeline.harnesses.logs import LAST_RECORD, Detail
+from wakeline.harnesses.claude_code.sessions import Origin, Sessions
+from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.scanning import loose
 
-COMPLETENESS = [
-    "prompt.submitted",
-    "assistant.message",
-    "model.request",
-    "tool.pre",
-    "tool.post",
-    "agent.start",
-    "agent.end",
-    "context.compacted",
-    "error",
-]
 _SIDE_REQUEST_AGENT = "model-calls"
 # The API's ids of calls are unique. A gateway may number its calls afresh in each request.
 _UNIQUE_CALL = "toolu_"
 _LEAST_HELD_EVENTS = 64
+_MEASURED = {name for name, kind in tools.KINDS.items() if kind in ("edit", "agent")}
 # The origin of counts that come from progress records.
 _PROGRESS = object()
-
-
-class Origin:
-    """The file that records come from, with what stands in where they state nothing."""
-
-    __slots__ = ("agent", "session")
-
-    def __init__(self, session: str, agent: str | None) -> None:
-        self.session = session
-        self.agent = agent
 
 
 class Transcript:
@@ -64,56 +48,49 @@ class Transcript:
         self._older: list[Event] = []
         self._events: list[Event] = []
 
-        # The session, time and sub-agent of the record at hand.
-        self._session = ""
-        self._ts: str | None = None
+        self._sessions = Sessions()
+        # The time and sub-agent of the record at hand. Few times are used, so few are checked.
+        self._stated_time: str | float | None = None
         self._agent: str | None = None
-        # That session, once its `trace.source` has all that records can tell it.
-        self._settled_session: str | None = None
 
-        self._sources: dict[str, Event] = {}
-        self._opening: str | None = None
-        self._ends: dict[str, str] = {}
         self._requests = Requests()
         self._latest_request: dict[str | None, Event] = {}
-        self._answered: tuple[str, Event] | None = None
+        self._answered: tuple[str | None, Event] | None = None
         self._open_calls: dict[str, Event] = {}
         self._early_results: dict[str | None, Event] = {}
-        self._seen: set[int] = set()
+        # Replays and side chains repeat records.
+        self._is_new = Seen().is_new
+        self._last_counted: tuple[object, ...] = ()
 
-    def take(self, record: Record, ts: str | None, origin: Origin) -> None:
-        message = record.message
-        if record.session_id:
-            origin.session = record.session_id
-        elif not (message or record.data or origin.session in self._sources):
-            # Which session this opens is for a later record to say.
-            self._opening = None if self._sources else self._opening or ts
-            return
-        if ts is None and not (message or record.data or record.attachment):
-            return
-        self._ts = ts
-        if origin.session != self._settled_session:
-            self._enter(origin.session, record)
-        if ts is not None and ts > self._ends[self._session]:
-            self._ends[self._session] = ts
-        self._agent = (
-            self._agent_of(record, origin) if origin.agent or record.is_sidechain else None
-        )
+    def take(self, records: Iterable[tuple[Record, Origin]]) -> None:
+        note_time = self._sessions.stated_times.append
+        for record, origin in records:
+            if record.session_id != origin.settled and not self._sessions.enter(
+                record, origin, self._events
+            ):
+                continue
+            self._stated_time = record.timestamp
+            note_time(record.timestamp)
+            self._agent = (
+                self._agent_of(record, origin) if origin.agent or record.is_sidechain else None
+            )
 
-        if message is not None:
-            if record.type == "assistant":
-                self._assistant(record, message, origin)
-            elif record.type == "user":
-                self._user(record, message)
-        elif record.attachment is not None:
-            self._attachment(record, record.attachment)
-        elif record.data is not None:
-            self._progress(record, record.data)
-        elif record.subtype is not None and record.type == "system":
-            self._system(record)
+            if (message := record.message) is not None:
+                if record.type == "assistant":
+                    self._assistant(record, message, origin)
+                elif record.type == "user":
+                    self._user(record, message)
+            elif record.data is not None:
+                if type(inner := record.data.message) is Record:
+                    self._progress(record, record.data, inner)
+            elif record.attachment is not None:
+                self._attachment(record, record.attachment)
+            elif record.subtype is not None and record.type == "system":
+                self._system(record)
 
     def release(self) -> list[Event]:
         """The events that were made before the previous release."""
+        self._sessions.note_end()
         if len(self._events) < _LEAST_HELD_EVENTS:
             return []
         streaming = {id(last) for last in self._latest_request.values() if "partial" in last.attrs}
@@ -127,40 +104,16 @@ class Transcript:
         return ready
 
     def finish(self) -> list[Event]:
-        timed = ((session, ts) for session, ts in self._ends.items() if ts)
-        ends = [Event(ts, session, NAME, "log", LAST_RECORD, {}) for session, ts in timed]
-        return self._older + self._events + ends
+        return self._older + self._events + self._sessions.ends()
 
     def _emit(self, name: str, attrs: dict[str, Any]) -> Event:
         if self._agent is not None:
             attrs["agent_id"] = self._agent
-        event = Event(self._ts, self._session, NAME, "log", name, attrs)
+        event = Event(
+            times.normalise(self._stated_time), self._sessions.current, NAME, "log", name, attrs
+        )
         self._events.append(event)
         return event
-
-    def _is_new(self, *identity: object) -> bool:
-        """Replays and side chains repeat records. Only a hash is kept, for the memory's sake."""
-        key = hash(identity)
-        if key in self._seen:
-            return False
-        self._seen.add(key)
-        return True
-
-    def _enter(self, session: str, record: Record) -> None:
-        self._session = session
-        source = (self._sources.get(session) or self._open_session()).attrs
-        if "cwd" not in source and record.cwd:
-            source.update(known(cwd=record.cwd, version=record.version))
-        self._settled_session = session if "cwd" in source else None
-
-    def _open_session(self) -> Event:
-        self._ends[self._session] = ""
-        self._agent = None
-        attrs = {"completeness": COMPLETENESS, "harness_session": self._session, "global_ids": True}
-        source = self._emit("trace.source", attrs)
-        source.ts, self._opening = self._opening or source.ts, None
-        self._sources[self._session] = source
-        return source
 
     def _agent_of(self, record: Record, origin: Origin) -> str | None:
         agent = record.agent_id or origin.agent or self._agents.inline_agent(record)
@@ -178,68 +131,56 @@ class Transcript:
 
     def _assistant(self, record: Record, message: Message, origin: object) -> None:
         if record.is_api_error_message or message.model == "<synthetic>":
-            if record.is_api_error_message and self._is_new("error", record.uuid, self._ts):
+            if record.is_api_error_message and self._is_new(
+                ("error", record.uuid, self._stated_time)
+            ):
                 self._emit("error", {"message": "\n".join(texts_of(message))})
             return
         request = message.id or record.request_id
         if (counts := message.usage) is not None:
-            partial = message.stop_reason is None or bool(record.is_aborted_mid_stream)
-            in_main = self._agent is None
-            event = self._requests.count(
-                self._emit, request, message.model, counts, origin, partial=partial, in_main=in_main
-            )
-            if event is not None:
-                self._latest_request[self._agent] = event
-                self._answered = (record.request_id, event) if record.request_id else None
-                if (
-                    record.request_session_id
-                    or record.forked_from
-                    or event.session != self._session
-                ):
-                    self._note_copy(event, record)
-            for turn in counts.iterations or ():
-                if turn.type == usage.ADVISOR:
-                    self._requests.count_advisors(
-                        self._emit, request, counts, origin, in_main=in_main
-                    )
-                    break
+            # A request is written once for each of its blocks, as a rule with the same counts.
+            is_partial = message.stop_reason is None or record.is_aborted_mid_stream is True
+            counted = (request, counts, is_partial, origin, self._agent, record.session_id)
+            if counted != self._last_counted or not request:
+                self._last_counted, in_main = counted, self._agent is None
+                event = self._requests.count(
+                    self._emit, request, message.model, counts, origin, is_partial, in_main
+                )
+                if event is not None:
+                    self._latest_request[self._agent] = event
+                    self._answered = record.request_id, event
+                    if (
+                        record.request_session_id
+                        or record.forked_from
+                        or event.session != self._sessions.current
+                    ):
+                        self._sessions.note_copy(event, record)
+                if counts.iterations:
+                    self._requests.count_advisors(self._emit, request, counts, origin, in_main)
         if type(message.content) is list:
             for block in message.content:
-                if block.type == "tool_use":
+                if block.type == "tool_use" and (self._wants_outcomes or block.name in _MEASURED):
                     self._call(block, request)
         if self._wants_texts:
             self._say(message, request)
 
-    def _note_copy(self, event: Event, record: Record) -> None:
-        if record.request_session_id and record.request_session_id != event.session:
-            event.attrs["origin_session"] = record.request_session_id
-        if (parent := member(record.forked_from, "sessionId")) and parent != event.session:
-            self._sources[event.session].attrs["parent_session"] = parent
-        if event.session != self._session:
-            # The session opened with a replay of another in this log, whose times are not its own.
-            source = self._sources[self._session]
-            source.ts = None
-            source.attrs.setdefault("parent_session", event.session)
-
     def _say(self, message: Message, request: str | None) -> None:
         for text in texts_of(message):
-            if text.strip() and (not request or self._is_new(request, text)):
+            if text.strip() and (not request or self._is_new((request, text))):
                 self._emit("assistant.message", known(text=text, request_id=request))
 
     def _call(self, block: Block, request: str | None) -> None:
         kind = tools.KINDS.get(block.name or "", "other")
-        if not (self._wants_outcomes or kind == "edit" or kind == "agent"):
-            return
         attrs: dict[str, Any] = {"tool_name": block.name or "", "kind": kind}
         if call := block.id:
-            if not self._is_new("call", call, call.startswith(_UNIQUE_CALL) or request):
+            if not self._is_new(("call", call, call.startswith(_UNIQUE_CALL) or request)):
                 if self._agent is None and call in self._open_calls:
                     self._open_calls[call].attrs.pop("agent_id", None)
                 return
             attrs["call_id"] = call
         if request:
             attrs["request_id"] = request
-        arguments = loose(block.input)
+        arguments = loose(block.input) if self._wants_texts else targets_in(block.input)
         tools.add_target(attrs, arguments)
         if self._wants_texts:
             tools.add_input(attrs, arguments)
@@ -261,22 +202,26 @@ class Transcript:
         return True
 
     def _user(self, record: Record, message: Message) -> None:
-        blocks = message.content if type(message.content) is list else []
-        results = [block for block in blocks if block.type == "tool_result"]
-        for block in results:
-            self._result(record, block)
+        blocks = message.content if type(message.content) is list else ()
+        results = 0
+        for block in blocks:
+            if block.type == "tool_result":
+                self._result(record, block)
+                results += 1
+        if results and results == len(blocks):
+            return
         if self._agent is not None or record.is_meta or record.is_compact_summary:
             return
         if record.prompt_source == "system" or not is_from_person(record.origin):
-            return
-        if results and len(results) == len(blocks):
             return
         text = "\n".join(filter(None, map(tools.typed_text, texts_of(message))))
         if text or (not results and any(block.type in ("image", "document") for block in blocks)):
             self._prompt(record, text)
 
     def _prompt(self, record: Record, text: str) -> None:
-        if not (record.uuid or self._ts) or self._is_new(record.uuid or self._ts, text):
+        if not (record.uuid or self._stated_time) or self._is_new(
+            (record.uuid or self._stated_time, text)
+        ):
             self._emit("prompt.submitted", known(text=text, record_id=record.uuid))
 
     def _result(self, record: Record, block: Block) -> None:
@@ -289,7 +234,7 @@ class Transcript:
         if not self._wants_outcomes:
             return
         started = self._open_calls.pop(call or "", None)
-        if call and not self._is_new("result", call) and not started:
+        if call and not self._is_new(("result", call)) and not started:
             return
         attrs = dict(started.attrs) if started else known(call_id=call)
         text = text_of(block.content) if block.is_error or self._wants_texts else ""
@@ -319,12 +264,11 @@ class Transcript:
         ):
             self._prompt(record, text)
 
-    def _progress(self, record: Record, progress: Progress) -> None:
+    def _progress(self, record: Record, progress: Progress, inner: Record) -> None:
         """Some versions keep a sub-agent's messages only inside its parent's progress records."""
-        inner = progress.message
-        if not isinstance(inner, Record) or inner.message is None:
+        if inner.message is None:
             return
-        self._ts = times.normalise(inner.timestamp) or self._ts
+        self._stated_time = times.normalise(inner.timestamp) or self._stated_time
         agent = self._agent = progress.agent_id or record.parent_tool_use_id or "progress"
         if agent not in self._agents.started:
             self._start_agent(agent, inner, record.parent_tool_use_id)
@@ -334,13 +278,14 @@ class Transcript:
             self._user(inner, inner.message)
 
     def _system(self, record: Record) -> None:
-        if record.subtype == "compact_boundary" and self._is_new(record.uuid, self._ts):
+        if record.subtype == "compact_boundary" and self._is_new((record.uuid, self._stated_time)):
             trigger = member(loose(record.compact_metadata), "trigger")
             self._emit("context.compacted", known(trigger=trigger))
-        elif record.subtype == "api_error" and self._is_new(record.uuid, self._ts):
+        elif record.subtype == "api_error" and self._is_new((record.uuid, self._stated_time)):
             error = loose(record.error)
             # A stream that broke off keeps its opening count, under a made-up stop reason.
-            if self._answered and self._answered[0] == member(error, "requestId"):
+            broken = member(error, "requestId")
+            if broken and self._answered and self._answered[0] == broken:
                 self._answered[1].attrs["partial"] = True
             message = member(error, "formatted") or member(error, "message") or "API error"
             self._emit("error", {"message": message})

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from wakeline.harnesses.claude_code.records import Usage
-
-ADVISOR = "advisor_message"
 
 
 def set_counts(attrs: dict[str, Any], usage: Usage) -> None:
@@ -28,8 +25,3 @@ def is_zeroed(usage: Usage) -> bool:
         or usage.cache_read_input_tokens
         or usage.cache_creation_input_tokens
     )
-
-
-def advisor_turns(usage: Usage) -> Iterator[Usage]:
-    """The only iterations of a request that its own counts leave out."""
-    return (turn for turn in usage.iterations or () if turn.type == ADVISOR)

@@ -1,10 +1,12 @@
-"""A mapping small enough to hold an entry for each event of a very long session."""
+"""A mapping and a set small enough to hold an entry for each event of a very long session."""
 
 from __future__ import annotations
 
 from array import array
+from collections.abc import Hashable
 
 _FIRST_SIZE = 64
+_MOST_UNPACKED = 1 << 16
 
 
 class DigestTable:
@@ -61,3 +63,29 @@ class DigestTable:
         for key, value in entries:
             if key:
                 self._claim(key, value)
+
+
+class Seen:
+    """Remembers things by their hashes: in a set while they are few, and packed beyond that."""
+
+    __slots__ = ("_packed", "_recent")
+
+    def __init__(self) -> None:
+        self._recent: set[int] = set()
+        self._packed: DigestTable | None = None
+
+    def __contains__(self, thing: Hashable) -> bool:
+        digest = hash(thing)
+        return digest in self._recent or (self._packed is not None and self._packed.get(digest) > 0)
+
+    def is_new(self, thing: Hashable) -> bool:
+        """It is not new the next time."""
+        digest, recent, packed = hash(thing), self._recent, self._packed
+        if digest in recent or (packed is not None and packed.get(digest) > 0):
+            return False
+        recent.add(digest)
+        if len(recent) >= _MOST_UNPACKED:
+            packed = self._packed = packed or DigestTable()
+            while recent:
+                packed.put(recent.pop(), 1)
+        return True
