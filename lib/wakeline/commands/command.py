@@ -101,6 +101,9 @@ def _prepare_streams() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    # PYTHONUNBUFFERED, which many containers set, would make a system call of each row.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(write_through=False, line_buffering=sys.stdout.isatty())
 
 
 def _explain(refusal: str, name: str, usage: str) -> str:

@@ -22,8 +22,8 @@ from wakeline.history.survey import Analysis, Findings, Packed, Session
 from wakeline.history.workers import Workers
 from wakeline.jsonl import Problems
 
-# Work goes to the workers in batches; less than one batch is not worth starting them for.
-_BATCH_BYTES = 8 << 20
+# Work goes to the workers in batches; less than the least is not worth starting them for.
+_LEAST_BATCH_BYTES, _MOST_BATCH_BYTES = 4 << 20, 32 << 20
 # Opening a log costs about as much as reading this much of it.
 _COST_OF_A_LOG = 30_000
 
@@ -137,7 +137,7 @@ class Archive:
             costs[number] = size + _COST_OF_A_LOG
 
         progress = output.Progress("reading logs", sum(costs.values()))
-        batches = list(_batches(costs))
+        batches = list(_batches(costs, self._workers.count))
         tasks = [[groups[number] for number in batch] for batch in batches]
         for place, surveyed in self._workers.map(partial(_survey_batch, analysis), tasks):
             for number, packed in zip(batches[place], surveyed, strict=True):
@@ -172,15 +172,15 @@ def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:
     ]
 
 
-def _batches(costs: dict[int, int]) -> Iterator[list[int]]:
-    """The largest first, so that the workers finish together."""
+def _batches(costs: dict[int, int], workers: int) -> Iterator[list[int]]:
+    """The largest logs first and ever smaller batches, so that the workers finish together."""
     batch: list[int] = []
-    size = 0
+    size, rest = 0, sum(costs.values())
     for number in sorted(costs, key=costs.__getitem__, reverse=True):
         batch.append(number)
         size += costs[number]
-        if size >= _BATCH_BYTES:
+        if size >= _LEAST_BATCH_BYTES and size >= min(rest // (4 * workers), _MOST_BATCH_BYTES):
             yield batch
-            batch, size = [], 0
+            batch, size, rest = [], 0, rest - size
     if batch:
         yield batch

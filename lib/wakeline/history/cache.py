@@ -6,9 +6,9 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 from zlib import adler32, crc32
 
@@ -60,7 +60,7 @@ def examine(logs: Sequence[Log]) -> tuple[int, bytes | None]:
 class Cache:
     """The findings of one analysis of one set of sources, in one file.
 
-    Each entry stays packed, so that saving after one log grew costs little more than a copy.
+    Each entry is packed on its own, so saving after one log grew costs little more than a copy.
     """
 
     def __init__(self, folder: str, subject: str) -> None:
@@ -68,33 +68,33 @@ class Cache:
         name = subject.encode(errors="backslashreplace")
         self._path = os.path.join(folder, f"{crc32(name):08x}{adler32(name):08x}.findings")
         self._edition = (subject, sandbox.mode(), sys.version, _code_signature())
-        self._unused = self._load()
-        self._current: dict[bytes, bytes] = {}
-        self._has_grown = False
+        self._unused: dict[bytes, bytes] = {}
+        for page in self._stored_pages():
+            self._unused.update(page)
+        self._added: dict[bytes, Findings] = {}
 
     def get(self, key: bytes) -> Findings | None:
-        if (entry := self._unused.pop(key, None)) is None:
-            return None
-        self._current[key] = entry
-        return Findings.unpack(marshal.loads(entry))
+        entry = self._unused.pop(key, None)
+        return None if entry is None else Findings.unpack(marshal.loads(entry))
 
     def put(self, key: bytes, findings: Findings) -> None:
         # A file that could not be opened today may open tomorrow, unchanged.
-        if any(map(jsonl.is_unread, findings.problems.values())):
-            return
-        with suppress(ValueError):  # A result that is not of built-in types is not to be kept.
-            self._current[key] = marshal.dumps(findings.pack())
-            self._has_grown = True
+        if not any(map(jsonl.is_unread, findings.problems.values())):
+            self._added[key] = findings
 
     def save(self) -> None:
-        if not (self._has_grown or self._unused):
+        """Keep what was asked for or added."""
+        added = self._packed_additions()
+        first = list(islice(added, 1))
+        if not (first or self._unused):
             return
+        stored = chain.from_iterable(page.items() for page in self._stored_pages())
+        entries = chain((entry for entry in stored if entry[0] not in self._unused), first, added)
         draft = f"{self._path}.{os.getpid()}"
         try:
-            self._remove_unused()
+            self._remove_old_files()
             with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 _write_page(file, self._edition)
-                entries = iter(self._current.items())
                 while page := dict(islice(entries, _ENTRIES_IN_A_PAGE)):
                     _write_page(file, page)
             os.replace(draft, self._path)
@@ -102,18 +102,21 @@ class Cache:
             with suppress(OSError):
                 os.remove(draft)
 
-    def _load(self) -> dict[bytes, bytes]:
-        entries: dict[bytes, bytes] = {}
+    def _packed_additions(self) -> Iterator[tuple[bytes, bytes]]:
+        for key, findings in self._added.items():
+            with suppress(ValueError):  # A result that is not of built-in types is not to be kept.
+                yield key, marshal.dumps(findings.pack())
+
+    def _stored_pages(self) -> Iterator[dict[bytes, bytes]]:
         with (
             suppress(OSError, EOFError, ValueError, TypeError),
             textfiles.open_regular(self._path) as file,
         ):
             if _read_page(file) == self._edition:
                 while page := _read_page(file):
-                    entries.update(page)
-        return entries
+                    yield page
 
-    def _remove_unused(self) -> None:
+    def _remove_old_files(self) -> None:
         with os.scandir(self._folder) as entries:
             for entry in entries:
                 if (

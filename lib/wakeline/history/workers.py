@@ -166,6 +166,9 @@ def serve_spawned() -> None:
 def _serve(orders: IO[bytes], replies: IO[bytes], obey: Callable[[Any], object]) -> None:
     import pickle
 
+    # Once glibc has freed a block this large, it stops handing smaller ones back to the kernel,
+    # only to fault them in again for the next log.
+    bytes(8 << 20)
     while order := _receive(orders):
         _send(replies, pickle.dumps(obey(pickle.loads(order))))
 
