@@ -1,8 +1,14 @@
 """Hooks without call ids are joined to logs by the fingerprint."""
 
+import tracemalloc
+from hashlib import blake2b
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wakeline import harnesses
+from wakeline.harnesses.calls import fingerprint
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n+x\n*** End Patch\n"
 
@@ -42,3 +48,27 @@ def test_a_call_is_the_same_in_a_hook_and_in_a_log(harness, in_hook, in_log):
 @pytest.mark.parametrize("harness", ["copilot-cli", "codex"])
 def test_a_patch_names_its_files(harness):
     assert harnesses.load(harness, "tools").call("apply_patch", PATCH)["paths"] == ["a.py", "b.py"]
+
+
+TEXTS = st.text(
+    st.sampled_from("a'\"\\\n\0\x7f\xe9\u20ac\ud800\U0001f600") | st.characters(), max_size=6
+)
+
+
+@given(TEXTS, TEXTS, st.sampled_from([1, 300, 30_000]))
+def test_stored_fingerprints_stay_valid_for_texts_of_any_length(one, other, times):
+    long = one * times + other
+    spelt = ascii(("Edit", (("edits", [(("new", long), ("old", one * times))]), ("path", other))))
+    arguments = {"path": other, "edits": [{"old": one * times, "new": long}]}
+    assert fingerprint("Edit", arguments) == blake2b(spelt.encode(), digest_size=8).hexdigest()
+
+
+def test_a_huge_text_is_not_copied_for_its_fingerprint():
+    content = "line\n" * 1_000_000
+    tracemalloc.start()
+    try:
+        fingerprint("Write", {"content": content})
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < len(content) / 10

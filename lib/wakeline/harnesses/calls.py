@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from codecs import unicode_escape_encode
+
 try:
     # hashlib has the same function, but loads OpenSSL first.
     from _blake2 import blake2b
@@ -10,6 +12,8 @@ except ImportError:
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from wakeline.events import Attrs
 
 # Arguments that explain a call or bound its time, and do not change what it does.
@@ -19,6 +23,7 @@ _INCIDENTAL = frozenset(
 _SEARCH_PROGRAMS = frozenset(("ack", "ag", "egrep", "fgrep", "grep", "pgrep", "rg", "zgrep"))
 _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _MAX_DEPTH = 50
+_LONG_TEXT, _PIECE = 512, 1 << 16
 
 
 def text_in(record: object, *keys: str) -> str | None:
@@ -100,17 +105,49 @@ def fingerprint(tool: str, arguments: object) -> str:
         }
         # Where a description is all that a call has, it is what the call does.
         arguments = essential or arguments
-    return blake2b(ascii((tool, _ordered(arguments, 0))).encode(), digest_size=8).hexdigest()
+    long_texts: list[str] = []
+    outline = ascii((tool, _ordered(arguments, 0, long_texts))).encode()
+    if not long_texts:
+        return blake2b(outline, digest_size=8).hexdigest()
+    first, *rest = outline.split(b"\0")
+    digest = blake2b(first, digest_size=8)
+    for text, following in zip(long_texts, rest, strict=True):
+        for piece in _ascii_in_pieces(text):
+            digest.update(piece)
+        digest.update(following)
+    return digest.hexdigest()
 
 
-def _ordered(value: object, depth: int) -> object:
-    if not isinstance(value, dict | list):
+class _Gap:
+    """Stands for a long text. `ascii` writes no other NUL."""
+
+    def __repr__(self) -> str:
+        return "\0"
+
+
+def _ordered(value: object, depth: int, long_texts: list[str]) -> object:
+    """The value with its keys sorted, and its long texts moved to the list."""
+    if type(value) is str:
+        if len(value) < _LONG_TEXT:
+            return value
+        long_texts.append(value)
+        return _Gap()
+    if not isinstance(value, (dict, list)):
         return value
     if depth > _MAX_DEPTH:
         return None
     if isinstance(value, list):
-        return [_ordered(item, depth + 1) for item in value]
-    return tuple((key, _ordered(value[key], depth + 1)) for key in sorted(value))
+        return [_ordered(item, depth + 1, long_texts) for item in value]
+    return tuple([(key, _ordered(value[key], depth + 1, long_texts)) for key in sorted(value)])
+
+
+def _ascii_in_pieces(text: str) -> Iterator[bytes]:
+    """What `ascii` makes of a text, in a third of the time and without a copy of the whole."""
+    quote = b'"' if "'" in text and '"' not in text else b"'"
+    yield quote
+    for start in range(0, len(text), _PIECE):
+        yield unicode_escape_encode(text[start : start + _PIECE])[0].replace(quote, b"\\" + quote)
+    yield quote
 
 
 def shell_outcome(command: str | None, exit_code: int, output: str = "") -> str:
