@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from wakeline.events import OUTCOMES, Event
 
@@ -48,19 +48,22 @@ class Coverage:
 
     def tells(self, outcome: str, of: Iterable[str] = ("tool.post",)) -> bool:
         """Whether results of these kinds show it. A wrapped call vouches for no other call."""
-        kinds = [result for result in _RESULTS if result in of and self.reports(result)]
-        return any(outcome in self._outcomes[result] for result in kinds or _RESULTS)
+        for result in self._events.intersection(of) or _RESULTS:
+            if outcome in self._outcomes[result]:
+                return True
+        return False
 
     def missing_calls(self) -> str | None:
-        """Why the calls that are reported may be far from all; None if they are all."""
-        if self._calls_reconstructed != {True}:
+        """Why calls may be absent. A trace rebuilt with their outcomes had them all to hand."""
+        if self._calls_reconstructed != {True} or self.tells("error"):
             return None
         return "the trace was reconstructed, and shows only some calls"
 
-    def missing(self, events: Iterable[str] = (), outcomes: Iterable[str] = ()) -> str | None:
+    def missing(self, events: Sequence[str] = (), outcomes: Sequence[str] = ()) -> str | None:
         """Why something that needs these cannot be judged; None if it can."""
-        events = list(events)
+        if not outcomes and self._events.issuperset(events):
+            return None
         results = ["tool.post"] if "tool.post" in events else _RESULTS
-        lacking = [event for event in events if not self.reports(event)]
+        lacking = [event for event in events if event not in self._events]
         lacking += [f"the outcome {each}" for each in outcomes if not self.tells(each, results)]
         return f"the sources do not report {' or '.join(lacking)}" if lacking else None

@@ -24,12 +24,7 @@ class Terms(NamedTuple):
         """Why these sources leave the rule skipped; None if they are enough."""
         replaced = any(map(coverage.reports, self.stand_in))
         missing = coverage.missing(self.events[1:] if replaced else self.events, self.outcomes)
-        return missing or gaps(coverage)
-
-
-def gaps(coverage: Coverage) -> str | None:
-    """Why calls may be absent. A trace that was rebuilt with their outcomes had them to hand."""
-    return None if coverage.tells("error") else coverage.missing_calls()
+        return missing or coverage.missing_calls()
 
 
 RULES = (

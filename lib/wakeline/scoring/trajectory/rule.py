@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wakeline.events import Event
 from wakeline.history.coverage import Coverage
-from wakeline.scoring.catalogue import Terms, gaps
+from wakeline.scoring.catalogue import Terms
 from wakeline.scoring.following import Observer
 from wakeline.scoring.rows import MOST_PLACES, Place, Row, where
 
@@ -43,7 +43,7 @@ class Rule(Observer):
 
     def row(self, coverage: Coverage) -> Row:
         name, grounds = self.terms.name, self.conclude(coverage)
-        if self.rests_on_absence and (reason := gaps(coverage)):
+        if self.rests_on_absence and (reason := coverage.missing_calls()):
             self.withdraw(reason)
         if self._first:
             breach, event = self._first
