@@ -76,11 +76,15 @@ class Story:
         attrs.setdefault("outcome", "error" if status else "ok")
         return self.add("command.run", command=command, exit_code=status, **attrs)
 
-    def card(self):
-        scorer = self.scoring.begin("task")
+    def scored(self, **changes):
+        scorer = self.scoring._replace(**changes).begin("task")
         for event in self.events:
             scorer.see(event)
-        card = scorer.result()
+        return scorer.result()
+
+    def card(self):
+        card, brief = self.scored(), self.scored(verdicts_only=True)
+        assert [row[:3] for row in brief.rows] == [row[:3] for row in card.rows]
         assert all(row.places for row in card.rows if row.verdict in ("fail", "warn"))
         return card
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from wakeline import checkout, config, output, paths, telemetry
 from wakeline.commands import selection
@@ -12,8 +13,12 @@ from wakeline.errors import UsageError
 from wakeline.history.survey import Session
 from wakeline.masking import Masker
 from wakeline.sandbox import Needs
+from wakeline.scoring.holding import Held, Holding
 from wakeline.scoring.rows import Row, Scorecard
 from wakeline.scoring.scorer import Scoring
+
+if TYPE_CHECKING:
+    from wakeline.scoring.runner import Runner
 
 USAGE = f"""Judge the last session, another, or those in logs and traces.
 
@@ -48,7 +53,12 @@ class Score(Command):
         scoring = Scoring.from_settings(settings, self.selection.scope.checkout)
         recording = telemetry.load(root)
         masker = Masker(recording) if recording.patterns else None
-        self.scoring = scoring._replace(here=root, masker=masker)
+        reads_rows = any(arguments[option] for option in ("--checks", "--save", "--junit"))
+        self.holding = Holding(
+            scoring._replace(
+                here=root, masker=masker, verdicts_only=self.summary and not reads_rows
+            )
+        )
         self.runner = self.saved_in = None
         if arguments["--checks"] or arguments["--save"]:
             self.root = checkout.find_root(arguments["-C"] or ".")
@@ -60,9 +70,9 @@ class Score(Command):
         if self.junit is not None:
             _prepare_report(self.junit, self.selection.files)
         if arguments["--checks"] and scoring.checks:
-            from wakeline.scoring.runner import Runner
+            from wakeline.scoring import runner
 
-            self.runner = Runner(scoring.checks, self.root, masker)
+            self.runner = runner.Runner(scoring.checks, self.root, masker)
         elif arguments["--checks"]:
             output.warn(f"--checks: {named or checkout.SETTINGS_FILE} has no [[check]]")
 
@@ -70,38 +80,41 @@ class Score(Command):
         return self.selection.needs | Needs(write=filter(None, [self.saved_in, self.junit]))
 
     def run(self) -> int:
-        cards = self._checked(self.selection.last_or_all(self.scoring, every=self.every))
-        failed = any(card.verdict == "fail" for card in cards)
+        sessions = self.selection.last_or_all(self.holding, every=self.every)
+        if self.runner:
+            self._add_checks(sessions, self.runner)
+        failed = any(session.result.summary.failed for session in sessions)
         self.status = self.selection.report() or (BAD_VERDICT if failed else 0)
         if self.saved_in or self.junit:
-            self._write(cards)
+            self._write(sessions)
         if self.summary:
-            self.printer.rows(SUMMARY.split(), map(_summary, cards))
+            self.printer.rows(SUMMARY.split(), ((s.id, *s.result.summary) for s in sessions))
         else:
-            self.printer.rows(COLUMNS.split(), (row for card in cards for row in _rows(card)))
+            self.printer.rows(COLUMNS.split(), _rows(sessions))
         return self.status
 
-    def _checked(self, sessions: Sequence[Session]) -> list[Scorecard]:
+    def _add_checks(self, sessions: list[Session], runner: Runner) -> None:
         """Checks see the checkout as it is now, so they count for its latest session alone."""
-        if self.runner is None:
-            return [session.result for session in sessions]
         is_named = bool(self.selection.scope.checkout or self.selection.files)
         own = [s for s in sessions if is_named or (s.cwd and paths.leads_inside(s.cwd, self.root))]
         latest = max(reversed(own), key=lambda session: session.end or "", default=None)
-        results = self.runner.rows() if latest else []
+        results = runner.rows() if latest else []
         reason = "not run: the checkout shows the state that another session left"
-        stale = [Row("state", check.name, "skipped", None, reason) for check in self.scoring.checks]
-        return [each.result.with_rows(results if each is latest else stale) for each in sessions]
+        checks = self.holding.scoring.checks
+        stale = [Row("state", check.name, "skipped", None, reason) for check in checks]
+        for place, session in enumerate(sessions):
+            card = _card(session).with_rows(results if session is latest else stale)
+            sessions[place] = session._replace(result=self.holding.hold(card))
 
-    def _write(self, cards: Sequence[Scorecard]) -> None:
+    def _write(self, sessions: Sequence[Session]) -> None:
         from wakeline.scoring import reports
 
         if self.saved_in:
-            for card in cards:
+            for card in map(_card, sessions):
                 reports.save(card, self.saved_in)
         if self.junit:
             with open(self.junit, "wb") as file:
-                file.write(reports.junit(cards))
+                file.writelines(reports.junit_pieces(lambda: map(_card, sessions)))
 
 
 def _named_settings(path: str) -> config.Table:
@@ -126,14 +139,15 @@ def _prepare_report(path: str, inputs: Sequence[str]) -> None:
     open(path, "ab").close()
 
 
-def _rows(card: Scorecard) -> Iterator[tuple[output.Cell, ...]]:
-    for row in (*card.rows, card.total()):
-        yield card.session, row.layer, row.check, row.verdict, row.value, row.detail
+def _card(session: Session) -> Scorecard:
+    held: Held = session.result
+    return held.card(session.id)
 
 
-def _summary(card: Scorecard) -> tuple[output.Cell, ...]:
-    counts = (len(card.checks(verdict)) for verdict in ("fail", "warn", "skipped"))
-    return (card.session, card.verdict, *counts)
+def _rows(sessions: Sequence[Session]) -> Iterator[tuple[output.Cell, ...]]:
+    for card in map(_card, sessions):
+        for row in (*card.rows, card.total()):
+            yield card.session, row.layer, row.check, row.verdict, row.value, row.detail
 
 
 main = Score.main

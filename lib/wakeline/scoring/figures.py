@@ -13,6 +13,7 @@ from wakeline.scoring.rows import Place, Row, counted, where
 
 _LONGEST_REQUEST_S = 3600
 _BETWEEN_TURNS = ("prompt.submitted", "session.start", "session.end")
+_TIMES = ("model_time", "tool_time", "waiting_time")
 
 
 def _row(check: str, value: float | None, detail: str, event: Event | None = None) -> Row:
@@ -131,11 +132,8 @@ class Clock(Observer):
             self._slowest = took, call.event
 
     def rows(self, coverage: Coverage) -> list[Row]:
-        checks = "model_time", "tool_time", "waiting_time"
-        missing = coverage.missing(["prompt.submitted", "tool.post"])
-        if not self._latest or (self._has_calls and not self._calls):
-            missing = missing or "the calls have no times"
-        if missing:
+        checks = _TIMES
+        if missing := self._missing(coverage):
             return [_row(check, None, missing) for check in checks]
         took, slowest = self._slowest or (0, None)
         tools = f"seconds in {counted(self._calls, 'call')}"
@@ -149,6 +147,12 @@ class Clock(Observer):
             ),
         ]
 
+    def _missing(self, coverage: Coverage) -> str | None:
+        missing = coverage.missing(["prompt.submitted", "tool.post"])
+        if not self._latest or (self._has_calls and not self._calls):
+            return missing or "the calls have no times"
+        return missing
+
     def _advance(self, ts: str) -> float:
         if ts <= self._latest:
             return 0
@@ -156,3 +160,18 @@ class Clock(Observer):
         gap = moment - self._now if self._latest else 0
         self._latest, self._now = ts, moment
         return gap
+
+
+class ClockCheck(Clock):
+    """Only finds out whether a `Clock` would have figures, which the first timed call settles."""
+
+    def passed(self, event: Event) -> None:
+        self._latest = event.ts or ""
+
+    def ended(self, call: Call) -> None:
+        if not self._calls:
+            super().ended(call)
+
+    def rows(self, coverage: Coverage) -> list[Row]:
+        verdict = "skipped" if self._missing(coverage) else "info"
+        return [Row("signal", check, verdict, None, "") for check in _TIMES]

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from wakeline import __version__, jsonl, private, store
 from wakeline.output import harmless
-from wakeline.scoring.rows import Scorecard
+from wakeline.scoring.rows import Row, Scorecard
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 SCHEMA_VERSION = 1
 _JUNIT_TAGS = {"fail": "failure", "skipped": "skipped", "invalid": "error"}
@@ -53,27 +57,44 @@ def save(card: Scorecard, folder: str) -> None:
 
 def junit(cards: Iterable[Scorecard]) -> bytes:
     """A suite for each scorecard and a case for each row. The verdict `invalid` is an error."""
-    from xml.etree.ElementTree import Element, SubElement, indent, tostring
+    return b"".join(junit_pieces(list(cards).__iter__))
 
-    suites = Element("testsuites", name="wakeline")
-    for card in cards:
-        session = _fit_for_xml(card.session)
-        suite = SubElement(suites, "testsuite", name=session)
-        for row in card.rows:
-            name, detail = _fit_for_xml(row.check), _fit_for_xml(row.detail)
-            case = SubElement(suite, "testcase", classname=f"{session}.{row.layer}", name=name)
-            if tag := _JUNIT_TAGS.get(row.verdict):
-                SubElement(case, tag, message=detail).text = detail
-            else:
-                value = "" if row.value is None else f" ({row.value:.10g})"
-                SubElement(case, "system-out").text = f"{row.verdict}{value}: {detail}"
-    for group in (suites, *suites):
-        group.set("tests", str(len(group.findall(".//testcase"))))
-        for count, tag in _JUNIT_COUNTS.items():
-            group.set(count, str(len(group.findall(f".//{tag}"))))
-    indent(suites)
-    xml: bytes = tostring(suites, "utf-8", xml_declaration=True)
-    return xml + b"\n"
+
+def junit_pieces(cards: Callable[[], Iterable[Scorecard]]) -> Iterator[bytes]:
+    """The same, suite by suite. The cards are asked for twice, since the totals come first."""
+    from xml.etree.ElementTree import indent, tostring
+
+    totals = _counts(row for card in cards() for row in card.rows)
+    stated = "".join(f' {name}="{count}"' for name, count in totals.items())
+    yield f"<?xml version='1.0' encoding='utf-8'?>\n<testsuites name=\"wakeline\"{stated}".encode()
+    is_empty = True
+    for suite in map(_suite, cards()):
+        indent(suite, level=1)
+        yield (b">\n  " if is_empty else b"\n  ") + tostring(suite, "utf-8")
+        is_empty = False
+    yield b" />\n" if is_empty else b"\n</testsuites>\n"
+
+
+def _suite(card: Scorecard) -> Element:
+    from xml.etree.ElementTree import Element, SubElement
+
+    session = _fit_for_xml(card.session)
+    suite = Element("testsuite", {"name": session, **_counts(card.rows)})
+    for row in card.rows:
+        name, detail = _fit_for_xml(row.check), _fit_for_xml(row.detail)
+        case = SubElement(suite, "testcase", classname=f"{session}.{row.layer}", name=name)
+        if tag := _JUNIT_TAGS.get(row.verdict):
+            SubElement(case, tag, message=detail).text = detail
+        else:
+            value = "" if row.value is None else f" ({row.value:.10g})"
+            SubElement(case, "system-out").text = f"{row.verdict}{value}: {detail}"
+    return suite
+
+
+def _counts(rows: Iterable[Row]) -> dict[str, str]:
+    tags = Counter(_JUNIT_TAGS.get(row.verdict) for row in rows)
+    counts = {name: str(tags[tag]) for name, tag in _JUNIT_COUNTS.items()}
+    return {"tests": str(tags.total()), **counts}
 
 
 def _fit_for_xml(text: str) -> str:

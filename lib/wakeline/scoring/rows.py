@@ -12,6 +12,7 @@ from wakeline.output import excerpt
 MOST_PLACES = 20
 _QUOTED_LENGTH = 120
 _CALLS = ("tool.pre", "tool.post", "command.run")
+_JUDGED = frozenset(("pass", "warn", "ok", "yellow", "red"))
 
 
 class Place(NamedTuple):
@@ -35,6 +36,13 @@ class Row(NamedTuple):
     places: tuple[Place, ...] = ()
 
 
+class Summary(NamedTuple):
+    verdict: str
+    failed: int
+    warned: int
+    skipped: int
+
+
 class Scorecard(NamedTuple):
     session: str
     rows: list[Row]
@@ -53,17 +61,20 @@ class Scorecard(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        if self.checks("fail"):
-            return "fail"
-        return "pass" if self.checks("pass", "warn", "ok", "yellow", "red") else "skipped"
+        return self.summary().verdict
+
+    def summary(self) -> Summary:
+        verdicts = [row.verdict for row in self.rows]
+        failed = verdicts.count("fail")
+        verdict = "fail" if failed else "skipped" if _JUDGED.isdisjoint(verdicts) else "pass"
+        return Summary(verdict, failed, verdicts.count("warn"), verdicts.count("skipped"))
 
     def total(self) -> Row:
         failed, warned = self.checks("fail"), self.checks("warn")
         findings = [_listed("failed", failed), _listed("warned", warned)]
-        clean = "nothing could be judged" if self.verdict == "skipped" else "no check failed"
-        return Row(
-            "total", "verdict", self.verdict, None, "; ".join(filter(None, findings)) or clean
-        )
+        verdict = self.verdict
+        clean = "nothing could be judged" if verdict == "skipped" else "no check failed"
+        return Row("total", "verdict", verdict, None, "; ".join(filter(None, findings)) or clean)
 
 
 def where(event: Event) -> str:

@@ -12,7 +12,7 @@ from wakeline.history.coverage import Coverage
 from wakeline.masking import Masker
 from wakeline.scoring import figures, risk, signals, state
 from wakeline.scoring.following import Follower
-from wakeline.scoring.rows import Place, Row, Scorecard
+from wakeline.scoring.rows import Place, Row, Scorecard, where
 from wakeline.scoring.trajectory.rulebook import Rulebook
 from wakeline.scoring.workplace import Workplace
 
@@ -34,6 +34,8 @@ class Scoring(NamedTuple):
     """Where `checkout` is None: the checkout of the command, for the sessions that lie in it."""
     masker: Masker | None = None
     """For the checkout's own patterns. What is quoted is always masked by the built-in ones."""
+    verdicts_only: bool = False
+    """Whether no row's value or detail will be read, so that they may be left unfinished."""
     detail: Detail = Detail.EVERYTHING
     cache_key: str | None = None
 
@@ -62,9 +64,13 @@ class Scorer:
         workplace = Workplace(scoring.checkout, scoring.here)
         self._files = state.WrittenFiles(workplace)
         self._trajectory = scoring.rulebook.begin(workplace)
-        self._signals = signals.Signals(scoring.thresholds)
-        self._size, self._repeats, self._clock = figures.Size(), figures.Repeats(), figures.Clock()
-        measures = self._files, self._signals, self._size, self._repeats, self._clock
+        verdicts_only = scoring.verdicts_only
+        self._signals = signals.Signals(scoring.thresholds, _nowhere if verdicts_only else where)
+        self._size, self._repeats = figures.Size(), figures.Repeats()
+        self._clock = figures.ClockCheck() if verdicts_only else figures.Clock()
+        measures = [self._files, self._signals, self._size, self._clock]
+        if not verdicts_only:
+            measures.append(self._repeats)  # Its verdict rests on the coverage alone.
         self._follower = Follower([workplace, *self._trajectory.observers, *measures])
 
     def see(self, event: Event) -> None:
@@ -94,6 +100,10 @@ class Scorer:
             *self._clock.rows(coverage),
         ]
         return Scorecard(self._session, rows)
+
+
+def _nowhere(event: Event) -> str:
+    return ""
 
 
 def _read_checks(settings: config.Table) -> Sequence[Check]:

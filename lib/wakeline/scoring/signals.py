@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from array import array
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from wakeline import config, times
@@ -12,7 +13,7 @@ from wakeline.events import Event
 from wakeline.history.coverage import Coverage
 from wakeline.scoring.calls import Call
 from wakeline.scoring.following import Observer
-from wakeline.scoring.rows import Place, Row, counted, where
+from wakeline.scoring.rows import Place, Row, counted
 
 _HEDGES = (
     *("i think", "i believe", "it seems", "it appears", "it's worth noting", "worth noting"),
@@ -57,8 +58,9 @@ def read_thresholds(signals: config.Table) -> dict[str, Threshold]:
 
 
 class Signals(Observer):
-    def __init__(self, thresholds: dict[str, Threshold]) -> None:
+    def __init__(self, thresholds: dict[str, Threshold], where: Callable[[Event], str]) -> None:
         self._thresholds = thresholds
+        self._where = where
         self._outcomes: Counter[str] = Counter()
         self._first_failure: Event | None = None
         self._latencies_ms = array("d")
@@ -110,7 +112,7 @@ class Signals(Observer):
             f"{refusals} refused, {outcomes['interrupted']} interrupted"
         )
         if self._first_failure:
-            detail += f"; first at {where(self._first_failure)}"
+            detail += f"; first at {self._where(self._first_failure)}"
         return self._rated(check, (results - outcomes["ok"]) / results, detail, self._first_failure)
 
     def _latency(self, coverage: Coverage) -> Row:
@@ -124,7 +126,7 @@ class Signals(Observer):
         longest, slowest = self._slowest
         detail = (
             f"mean of {calls} calls; median {_seconds(median)}; "
-            f"slowest {_seconds(longest)} at {where(slowest)}"
+            f"slowest {_seconds(longest)} at {self._where(slowest)}"
         )
         return self._rated(check, sum(latencies) / (1000 * calls), detail, slowest)
 
