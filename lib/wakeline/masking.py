@@ -7,7 +7,7 @@ from wakeline.events import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
 
     from wakeline.credentials.scanning import Spans
     from wakeline.events import Attrs
@@ -31,6 +31,7 @@ _TEXTS = ("text", "input", "output", "message", "payload")
 _ROOM_FOR_NOTICE = 48
 _LONGEST_SECRET = 16 << 10
 _MAX_ROUNDS = 8
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 256, 8 << 10
 
 
 def mask(text: str) -> str:
@@ -64,6 +65,7 @@ class Masker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._recent: dict[tuple[object, str], str] = {}
 
     def text(self, text: str, limit: int | None = None) -> str:
         limit = limit or self._settings.max_text
@@ -105,19 +107,35 @@ class Masker:
     def _attribute(self, key: str, value: object) -> object:
         if isinstance(value, str):
             if key in _IDS:
-                return cut(mask_id(value), _LONGEST_NAME)
+                return self._remembered(_id, value)
             if key in _NAMES:
-                return self._name(value)
+                return self._remembered(self._name, value)
             if key == "command":
-                return self.text(value, self._settings.max_command)
+                return self._remembered(self._command, value)
             if key == "feedback" and value == WITHHELD:
                 return value
         elif isinstance(value, list):
             if key == "paths":
-                return [self._name(str(path)) for path in value]
+                return [self._remembered(self._name, str(path)) for path in value]
             if key in ("completeness", "outcomes", "withheld"):
                 return value
         return self._value(value, MAX_DEPTH)
+
+    def _remembered(self, clean: Callable[[str], str], text: str) -> str:
+        """A result repeats its call, and all events repeat their keys and names."""
+        if len(text) > _LONGEST_REMEMBERED:
+            return clean(text)
+        if (cleaned := self._recent.get((clean, text))) is None:
+            if len(self._recent) >= _MOST_REMEMBERED:
+                self._recent.clear()
+            cleaned = self._recent[clean, text] = clean(text)
+        return cleaned
+
+    def _text(self, text: str) -> str:
+        return self._remembered(self.text, text)
+
+    def _command(self, command: str) -> str:
+        return self.text(command, self._settings.max_command)
 
     def _name(self, name: str) -> str:
         spans = (*credentials.find_unmistakable(name), *self._own_secrets(name))
@@ -125,7 +143,7 @@ class Masker:
 
     def _value(self, value: object, depth: int) -> object:
         if isinstance(value, str):
-            return self.text(value)
+            return self._text(value)
         if isinstance(value, float):
             return value if value - value == 0 else None
         if not isinstance(value, dict | list | tuple):
@@ -141,7 +159,7 @@ class Masker:
         # Headers and variables often come as {"name": ..., "value": ...}.
         names = {"value": str(value.get("name", value.get("key", "value")))}
         return {
-            self.text(str(key)): self._member(names.get(key, str(key)), item, depth)
+            self._text(str(key)): self._member(names.get(key, str(key)), item, depth)
             for key, item in list(value.items())[:kept]
         } | dict.fromkeys(notice)
 
@@ -156,6 +174,10 @@ class Masker:
                     if found[0]:
                         yield offset + found.start(), offset + found.end()
                 offset += len(piece) + len(MASK)
+
+
+def _id(identifier: str) -> str:
+    return cut(mask_id(identifier), _LONGEST_NAME)
 
 
 def _option(word: object) -> str:

@@ -41,22 +41,29 @@ _TOKENS = (
 )
 # The same for marks that stand within a token, after its account's number or name.
 _INFIXED_TOKENS = ((":AA", 30, WORD), (".atlasv1.", 40, WORD))
-_MARKS = [
-    (mark, least, alphabet, tokens is _INFIXED_TOKENS)
+_MARKS = {
+    mark: (least, alphabet, tokens is _INFIXED_TOKENS)
     for tokens in (_TOKENS, _INFIXED_TOKENS)
     for marks, least, alphabet in tokens
     for mark in marks.split()
-]
-_SHORTEST_TOKEN = min(len(mark) + least for mark, least, *_ in _MARKS)
+}
+_SHORTEST_TOKEN = min(len(mark) + least for mark, (least, *_) in _MARKS.items())
+# The words of a longer text would take many times its memory.
+_LONGEST_TO_SPLIT = 1 << 16
 
 _KEY_BEGINS, _KEY_ENDS, _KEY_LABEL = "-----BEGIN ", "-----END ", "PRIVATE KEY"
 _LONGEST_URL_PASSWORD = 128
 
 
 def tokens(text: str) -> Spans:
-    for mark, least, alphabet, is_infix in _MARKS if len(text) >= _SHORTEST_TOKEN else ():
-        if mark in text:
-            yield from _marked(text, mark, least, alphabet, is_infix)
+    if suspects := _long_words(text) if len(text) <= _LONGEST_TO_SPLIT else text:
+        for mark in [mark for mark in _MARKS if mark in suspects]:
+            yield from _marked(text, mark, *_MARKS[mark])
+
+
+def _long_words(text: str) -> str:
+    """Only these can hold a token, and they are little of most texts."""
+    return " ".join([word for word in text.split() if len(word) >= _SHORTEST_TOKEN])
 
 
 def _marked(text: str, mark: str, least: int, alphabet: str, is_infix: bool) -> Spans:
