@@ -1,3 +1,4 @@
+import pickle
 import re
 
 import pytest
@@ -5,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wakeline.events import Event
-from wakeline.masking import Masker, cut, mask
+from wakeline.masking import MASK, Masker, cut, mask
 from wakeline.telemetry import Settings
 
 RANDOM = "a1B2c3D4e5" * 4
@@ -239,3 +240,18 @@ def test_work_grows_linearly_on_a_hostile_text(unit):
     mask(small)
     mask(large)
     assert 0 < large.seen < 4.5 * small.seen
+
+
+def test_a_text_is_cleaned_for_its_key_whatever_it_was_cleaned_for_before():
+    masker, text = Masker(Settings()), f"PASSWORD={RANDOM}"
+    attrs = {"call_id": text, "cwd": text, "text": text, "command": text}
+    expected = attrs | dict.fromkeys(("text", "command"), f"PASSWORD={MASK}")
+
+    assert masker.attrs(attrs) == masker.attrs(attrs) == expected
+    assert pickle.loads(pickle.dumps(masker)).attrs(attrs) == expected
+
+
+@pytest.mark.parametrize("words", [0, 10, 100_000])
+def test_the_shortest_token_is_found_among_any_number_of_words(words):
+    prose = "so " * words
+    assert mask(f"{prose}xoxb-{RANDOM[:10]} {prose}") == f"{prose}{MASK} {prose}"
