@@ -96,7 +96,7 @@ class ImportChronicle(Command):
         with self._reporting(), database.opened(self.copies[store], store) as opened:
             for session in sessions:
                 events = list(identified(rebuild.events(opened, session)))
-                yield from self.keeper.keep(events, [session.id])
+                yield from self.keeper.keep(events, [session.id], ends={})
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -56,7 +56,8 @@ class ImportLogs(Command):
         progress = output.Progress("importing", len(wanted))
         for logs, names in wanted.items():
             readings = survey.readings_of(logs, Detail.EVERYTHING, archive.problems)
-            yield from self.keeper.keep(join.logged(*readings), names)
+            events, ends = join.logged(*readings)
+            yield from self.keeper.keep(events, names, ends)
             progress.advance(1)
         progress.close()
 

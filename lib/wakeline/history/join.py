@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from wakeline.events import Event
+from wakeline.harnesses.logs import LAST_RECORD
 from wakeline.history.calls import with_call_ids, with_hooked_calls_once
 from wakeline.history.copies import without_copies
 from wakeline.history.hindsight import with_chronicle
@@ -55,9 +56,21 @@ def join(logs: _Readings, traces: _Readings = (), *, has_copies: bool = True) ->
     return with_runs_placed(keep(events), [run for strand in strands for run in strand.runs])
 
 
-def logged(logs: _Readings, traces: _Readings) -> Iterable[Event]:
-    """What logs and earlier imports of them hold, each event once and with its `import_id`."""
-    return without_copies(_identified([*logs, *_imports(strands_of(traces))]))
+def logged(logs: _Readings, traces: _Readings) -> tuple[Iterable[Event], dict[str, str]]:
+    """What logs and earlier imports of them hold, each event once and with its `import_id`.
+
+    With it comes the time of each session's last record, where a reading states one.
+    """
+    ends: dict[str, str] = {}
+
+    def noting_ends(reading: Iterable[Event]) -> Iterator[Event]:
+        for event in reading:
+            if event.name == LAST_RECORD and event.ts:
+                ends[event.session] = max(event.ts, ends.get(event.session, ""))
+            yield event
+
+    readings = _identified([*logs, *_imports(strands_of(traces))])
+    return without_copies(readings, list(map(noting_ends, readings))), ends
 
 
 def _with_imports(logs: _Readings, imports: _Readings) -> Iterable[Event]:

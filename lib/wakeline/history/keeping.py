@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from wakeline import store, telemetry
@@ -41,12 +41,13 @@ class Keeper:
         self.masker = Masker(telemetry.load(root))
         self.writes = [] if dry_run else [store.prepare(root)]
 
-    def keep(self, events: Iterable[Event], sessions: Collection[str]) -> list[Kept]:
-        """Store what is new of these sessions. The events are `identified`, and can start over."""
-        ends: dict[str, str] = {}
-        for event in events:
-            if event.name == LAST_RECORD and event.ts:
-                ends[event.session] = max(event.ts, ends.get(event.session, ""))
+    def keep(
+        self, events: Iterable[Event], sessions: Collection[str], ends: Mapping[str, str]
+    ) -> list[Kept]:
+        """Store what is new of these sessions, whose events are `identified`.
+
+        `ends` has the time of a session's last record, which may be later than its last event.
+        """
         imports: dict[tuple[str, str], _Import] = {}
         for event in events:
             if event.session in sessions and event.name != LAST_RECORD:
