@@ -9,11 +9,11 @@ from itertools import compress
 from operator import not_
 from typing import Any
 
-from wakeline.digests import DigestTable
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD
 from wakeline.history.identity import IMPORT_ID, name_of
-from wakeline.history.marks import Mark, Part, Requests
+from wakeline.history.marks import Holders, Mark, Part, Requests
+from wakeline.history.occurrences import Occurrences
 from wakeline.history.span import NO_TIME, stamp_of, time_of
 from wakeline.history.streams import merged
 
@@ -50,21 +50,15 @@ class _Plan:
             for part in parts:
                 ages[part.session] = min(age := part.age(), ages.get(part.session, age))
             parts.sort(key=lambda part: (ages[part.session], part.session))
-        self._parts = parts
-        # The first part that has an event, and the place of the event in it.
-        self._holders = DigestTable()
-        for number, part in enumerate(parts):
-            for mark in part:
-                if not self.dropped[part.rank][mark.place]:
-                    self._holders.setdefault(mark.identity, mark.place * len(parts) + number)
+        self._holders = Holders(parts, self.dropped)
         for part in parts:
             self._settle(part)
         self._declare_once(parts)
-        del self._requests, self._parts, self._holders  # The plan outlives its making by far.
+        del self._requests, self._holders  # The plan outlives its making by far.
 
     def _parts_of(self, rank: int, reading: Iterable[Event]) -> Iterable[Part]:
         parts: dict[str, Part] = {}
-        occurrences = DigestTable()
+        occurrences = Occurrences()
         for place, event in enumerate(reading):
             self.dropped[rank].append(False)
             if event.session not in parts:
@@ -99,7 +93,7 @@ class _Plan:
         part.revisable.put(mark.identity, len(part))
         return False
 
-    def _mark(self, part: Part, place: int, event: Event, occurrences: DigestTable) -> Mark:
+    def _mark(self, part: Part, place: int, event: Event, occurrences: Occurrences) -> Mark:
         attrs, time = event.attrs, time_of(event.ts)
         is_global = event.source in self._with_global_ids
         space = (event.source, event.via, None if is_global else event.session)
@@ -119,8 +113,8 @@ class _Plan:
         dropped = self.dropped[part.rank]
         parent = first_own = following = None
         copied_until = NO_TIME
-        for number in reversed(range(len(part))):
-            if dropped[(mark := part[number]).place]:
+        for mark in reversed(part):
+            if dropped[mark.place]:
                 continue
             if mark.identity == mark.request:
                 following = mark
@@ -158,8 +152,7 @@ class _Plan:
 
     def _fate(self, part: Part, mark: Mark, following: Mark | None) -> tuple[str, bool]:
         """The session that made the event, and whether this is the copy to keep."""
-        place, number = divmod(self._holders.get(mark.identity), len(self._parts))
-        holder = self._parts[number]
+        holder, place = self._holders.of(mark.identity) or (part, mark.place)
         owner, is_held = holder.session, holder is part and place == mark.place
         if len(self.sessions) == 1 and not self._requests.origins:
             return owner, is_held
@@ -173,8 +166,8 @@ class _Plan:
         return owner, is_held
 
     def _holder(self, identity: int) -> Part | None:
-        held = self._holders.get(identity)
-        return None if held < 0 else self._parts[held % len(self._parts)]
+        held = self._holders.of(identity)
+        return held[0] if held else None
 
     def _maker(self, request: int) -> str | None:
         holder = self._holder(request)

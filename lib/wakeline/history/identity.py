@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 
-from wakeline.digests import DigestTable
 from wakeline.events import Event
 from wakeline.harnesses.calls import fingerprint
 from wakeline.harnesses.logs import LAST_RECORD
+from wakeline.history.occurrences import Occurrences
 
 # An import keeps each event's identity, which masking and cutting would otherwise change.
 IMPORT_ID = "import_id"
@@ -30,7 +30,7 @@ def name_of(event: Event, global_ids: bool) -> Hashable:
 
 def identified(reading: Iterable[Event]) -> Iterator[Event]:
     """The events, each with the `import_id` that it has or would get."""
-    occurrences = DigestTable()
+    occurrences = Occurrences()
     global_ids = False
     for event in reading:
         if event.name == "trace.source":

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
-from struct import Struct
 from typing import Any, NamedTuple
 
 from wakeline.digests import DigestTable
@@ -13,7 +12,7 @@ from wakeline.events import TOKEN_COUNTS, Event
 from wakeline.history.span import time_of
 
 _FIGURES = (*TOKEN_COUNTS, "partial")
-_UNSTATED = -1
+_UNSTATED = _FREE = -1
 
 
 class Mark(NamedTuple):
@@ -26,9 +25,6 @@ class Mark(NamedTuple):
     """The identity of the request that it is, or is a part of; else 0."""
 
 
-_PACKED_MARK = Struct("=iqdq")
-
-
 class Part:
     """What one log holds of one session."""
 
@@ -39,27 +35,37 @@ class Part:
         self.declarations: list[tuple[int, Event]] = []
         self.revisable: DigestTable | None = None
         """The number of each event's mark, once an import has run again and may revise some."""
-        self._marks = bytearray()
+        self.places, self.identities = array("i"), array("q")
+        self._times, self._requests = array("d"), array("q")
 
     def declare(self, place: int, declaration: Event) -> None:
-        if self._marks and self.revisable is None:
+        if self.identities and self.revisable is None:
             self.revisable = DigestTable()
-            for number, mark in enumerate(self):
-                self.revisable.put(mark.identity, number)
+            for number, identity in enumerate(self.identities):
+                self.revisable.put(identity, number)
         self.source = self.source or (place, declaration)
         self.declarations.append((place, declaration))
 
     def __len__(self) -> int:
-        return len(self._marks) // _PACKED_MARK.size
+        return len(self.identities)
 
     def __getitem__(self, number: int) -> Mark:
-        return Mark(*_PACKED_MARK.unpack_from(self._marks, number * _PACKED_MARK.size))
+        return Mark._make(column[number] for column in self._columns())
 
     def __iter__(self) -> Iterator[Mark]:
-        return map(Mark._make, _PACKED_MARK.iter_unpack(self._marks))
+        return map(Mark._make, zip(*self._columns(), strict=True))
+
+    def __reversed__(self) -> Iterator[Mark]:
+        return map(Mark._make, zip(*map(reversed, self._columns()), strict=True))
+
+    def _columns(self) -> tuple[Sequence[float], ...]:
+        return self.places, self.identities, self._times, self._requests
 
     def append(self, mark: Mark) -> None:
-        self._marks += _PACKED_MARK.pack(*mark)
+        self.places.append(mark.place)
+        self.identities.append(mark.identity)
+        self._times.append(mark.time)
+        self._requests.append(mark.request)
 
     def age(self) -> array[float]:
         """Sorts a session before its copies: it began earlier, or went on from them earlier."""
@@ -67,6 +73,40 @@ class Part:
         opening = self.source[1].ts if self.source else None
         times.insert(0, time_of(opening) if opening else times[0] if times else inf)
         return times
+
+
+class Holders:
+    """The first part that has each event. It points to the marks, so it takes a few bytes each."""
+
+    def __init__(self, parts: Sequence[Part], dropped: Sequence[bytearray]) -> None:
+        self._parts = parts
+        largest = max(map(len, parts), default=0) * len(parts)
+        free = array("i" if largest < 1 << 31 else "q", [_FREE])
+        # A slot holds the number of a mark and that of its part, as one number.
+        self._slots = free * (3 * sum(map(len, parts)) // 2 + 1)
+        for which, part in enumerate(parts):
+            for number, (place, identity) in enumerate(
+                zip(part.places, part.identities, strict=True)
+            ):
+                slot = self._slot(identity)
+                if self._slots[slot] == _FREE and not dropped[part.rank][place]:
+                    self._slots[slot] = number * len(parts) + which
+
+    def of(self, identity: int) -> tuple[Part, int] | None:
+        """The part, and the place of the event in its reading."""
+        if (held := self._slots[self._slot(identity)]) == _FREE:
+            return None
+        number, which = divmod(held, len(self._parts))
+        return self._parts[which], self._parts[which].places[number]
+
+    def _slot(self, identity: int) -> int:
+        slots, parts = self._slots, self._parts
+        slot = identity % len(slots)
+        while (held := slots[slot]) != _FREE:
+            if parts[held % len(parts)].identities[held // len(parts)] == identity:
+                break
+            slot -= 1  # Below 0, an index goes on from the end.
+        return slot
 
 
 class Requests:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from wakeline.events import Event
+from wakeline.history.stowing import by_session
 from wakeline.history.streams import Stream
 
 
@@ -49,16 +50,9 @@ def strands_of(traces: Iterable[Iterable[Event]]) -> Iterator[Strand]:
             sessions.add(event.session)
         if len(sessions) > 1 and any(via != "log" for _, via in strands):
             # Traces that were put into one file are in order of time only session by session.
-            yield from strands_of(_by_session(trace))
+            yield from strands_of(by_session(trace))
         else:
             yield from strands.values()
-
-
-def _by_session(trace: Iterable[Event]) -> Iterable[list[Event]]:
-    sessions: dict[str, list[Event]] = {}
-    for event in trace:
-        sessions.setdefault(event.session, []).append(event)
-    return sessions.values()
 
 
 def _written_by(trace: Iterable[Event], source: str, via: str) -> Iterator[Event]:
