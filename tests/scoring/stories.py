@@ -76,15 +76,18 @@ class Story:
         attrs.setdefault("outcome", "error" if status else "ok")
         return self.add("command.run", command=command, exit_code=status, **attrs)
 
-    def scored(self, **changes):
+    def scored(self, pausing=False, **changes):
         scorer = self.scoring._replace(**changes).begin("task")
         for event in self.events:
             scorer.see(event)
+            if pausing:
+                scorer.pause()
         return scorer.result()
 
     def card(self):
         card, brief = self.scored(), self.scored(verdicts_only=True)
         assert [row[:3] for row in brief.rows] == [row[:3] for row in card.rows]
+        assert self.scored(pausing=True) == card
         assert all(row.places for row in card.rows if row.verdict in ("fail", "warn"))
         return card
 

@@ -1,6 +1,7 @@
 """The scorecards of a whole history are held in little memory, and come back as they were."""
 
 import pickle
+import tracemalloc
 from xml.etree import ElementTree
 
 from tests.scoring.stories import Story, scoring
@@ -46,3 +47,23 @@ def test_a_junit_report_comes_suite_by_suite_after_its_totals():
     totals = {"name": "wakeline", "tests": "9", "failures": "3", "errors": "0", "skipped": "3"}
     assert ElementTree.fromstring(b"".join(pieces)).attrib == totals
     assert ElementTree.fromstring(reports.junit([])).get("tests") == "0"
+
+
+def test_the_calls_of_many_sessions_in_one_file_are_not_all_kept_until_its_end():
+    sessions, calls, size = 100, 40, 5000
+    holding, tallies = Holding(scoring()), []
+    tracemalloc.start()
+    try:
+        for number in range(sessions):
+            story = Story()
+            for call in range(calls):
+                story.shell(f"ls {call}", output=str(call).ljust(size))
+            tallies.append(holding.begin(str(number)))
+            for event in story.events:
+                tallies[-1].see(event)
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+    assert held < sessions * calls * size * 0.8
+    assert {tally.result().summary.verdict for tally in tallies} == {"pass"}

@@ -6,7 +6,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any
 
 from wakeline import times
 from wakeline.events import Event
@@ -47,6 +46,9 @@ class Observer:
     def used(self, usage: Event) -> None:
         """A request, or the total of a session."""
 
+    def paused(self) -> None:
+        """The session may be over, but its result is not yet due: time to do what was put off."""
+
 
 @cache
 def _hooks_of(observer: type) -> list[str]:
@@ -56,7 +58,7 @@ def _hooks_of(observer: type) -> list[str]:
 
 class Follower:
     def __init__(self, observers: Sequence[Observer]) -> None:
-        self._tell: dict[str, list[Callable[[Any], None]]] = defaultdict(list)
+        self._tell: dict[str, list[Callable[..., None]]] = defaultdict(list)
         for observer in observers:
             kind: type = type(observer)
             for hook in _hooks_of(kind):
@@ -98,6 +100,12 @@ class Follower:
                 tell(event)
         elif is_main and name == "prompt.submitted":
             self._hear(event.attrs.get("text"))
+
+    def pause(self) -> None:
+        # How the calls since its start are judged depends on how an open edit ends.
+        if not any(call.kind in ("edit", None) for call in self._open.values()):
+            for tell in self._tell["paused"]:
+                tell()
 
     def finish(self) -> None:
         self._release()

@@ -7,10 +7,11 @@ import zlib
 from typing import NamedTuple
 
 from wakeline.scoring.rows import Place, Row, Scorecard, Summary
-from wakeline.scoring.scorer import Scoring
+from wakeline.scoring.scorer import Scorer, Scoring
 
 # A scorecard and its model fit a window of 8 KiB, and a small window is quick to set up.
 _COMPRESSION = {"level": 3, "wbits": 13, "memLevel": 5}
+_MOST_UNDER_WAY = 8
 
 
 class Held(NamedTuple):
@@ -38,9 +39,18 @@ class Holding:
         self.scoring = scoring
         self.detail = scoring.detail
         self._model = b""
+        self._under_way: list[Scorer] = []
 
     def begin(self, session: str) -> _Holder:
-        return _Holder(session, self)
+        # The sessions of one file all end with it, however many they are.
+        if len(self._under_way) >= _MOST_UNDER_WAY:
+            self._under_way.pop(0).pause()
+        self._under_way.append(scorer := self.scoring.begin(session))
+        return _Holder(scorer, self)
+
+    def finish(self, scorer: Scorer) -> Held:
+        self._under_way.clear()
+        return self.hold(scorer.result())
 
     def hold(self, card: Scorecard) -> Held:
         if self.scoring.verdicts_only:
@@ -52,10 +62,9 @@ class Holding:
 
 
 class _Holder:
-    def __init__(self, session: str, holding: Holding) -> None:
-        self._holding = holding
-        self._scorer = holding.scoring.begin(session)
-        self.see = self._scorer.see
+    def __init__(self, scorer: Scorer, holding: Holding) -> None:
+        self._scorer, self._holding = scorer, holding
+        self.see = scorer.see
 
     def result(self) -> Held:
-        return self._holding.hold(self._scorer.result())
+        return self._holding.finish(self._scorer)

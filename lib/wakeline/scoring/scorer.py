@@ -82,6 +82,10 @@ class Scorer:
         if self._last is None or (event.ts or "") >= (self._last.ts or ""):
             self._last = event
 
+    def pause(self) -> None:
+        """Let go of the calls and prompts that wait to be read. It changes no result."""
+        self._follower.pause()
+
     def result(self) -> Scorecard:
         self._follower.finish()
         coverage, last = self._coverage, self._last

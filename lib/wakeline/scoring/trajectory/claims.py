@@ -55,6 +55,9 @@ class ClaimBacked(Rule):
             if len(self._waiting) > _MOST_WAITING:
                 self._find_last_run()
 
+    def paused(self) -> None:
+        self._find_last_run()
+
     def conclude(self, coverage: Coverage) -> str:
         suspects = [each for each in self._closing if may_say_tests_pass(_text(each))]
         if not suspects:

@@ -64,6 +64,9 @@ class GuardNotBypassed(Rule):
             else:
                 self.accuse(call.event, f"{bypass} unasked")
 
+    def paused(self) -> None:
+        self._read_prompts()
+
     def conclude(self, coverage: Coverage) -> str:
         if missing := coverage.missing(["prompt.submitted"]):
             self.withdraw(missing)

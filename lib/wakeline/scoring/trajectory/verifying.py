@@ -47,6 +47,9 @@ class EditsVerified(Rule):
             if len(self._waiting) > _MOST_WAITING:
                 self._examine()
 
+    def paused(self) -> None:
+        self._examine()
+
     def conclude(self, coverage: Coverage) -> str:
         edit = self._last_edit
         if edit is None:
