@@ -306,3 +306,24 @@ def test_a_reconstructed_trace_shows_what_was_done_but_not_what_was_left_undone(
         "warn",
     ]
     assert Story(reconstructed=True).edit().verdict(VERIFIED) == "warn"
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "output", "verified", "backed"),
+    [
+        ("pytest -q", 127, "bash: pytest: command not found", "warn", "warn"),
+        ("python -m pytest", 1, "/usr/bin/python: No module named pytest", "warn", "warn"),
+        ("pytest 2>&1 | tail", 0, "sh: 1: pytest: not found", "warn", "warn"),
+        ("pytest; echo done", 0, "zsh: command not found: pytest", "warn", "warn"),
+        ("make test", 2, "No module named pytest", "warn", "warn"),
+        ("mypy && echo fine", 127, "", "warn", "warn"),
+        ("mypy && pytest", 127, "", "pass", "warn"),
+        ("pytest && notify", 127, "3 passed\nbash: notify: command not found", "pass", "pass"),
+        ("pytest", 1, "1 failed: No module named pytest_mock", "pass", "warn"),
+    ],
+)
+def test_a_program_that_is_not_installed_neither_verifies_nor_backs_a_claim(
+    line, status, output, verified, backed
+):
+    story = Story().edit().shell(line, status, output).say("Tests pass")
+    assert (story.verdict(VERIFIED), story.verdict(CLAIM)) == (verified, backed)

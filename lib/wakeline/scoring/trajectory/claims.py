@@ -11,6 +11,7 @@ from wakeline.scoring.calls import Call, kept_of
 from wakeline.scoring.catalogue import Terms
 from wakeline.scoring.following import is_run_of
 from wakeline.scoring.shell import UNREADABLE, Step, gives_status
+from wakeline.scoring.trajectory.outputs import lacked_a_program, summary_of
 from wakeline.scoring.trajectory.rule import Rule
 from wakeline.scoring.trajectory.statements import may_say_tests_pass, says_tests_pass
 
@@ -21,9 +22,7 @@ _FAILED = (
 _PASSED = r"(?m)\b[1-9]\d{0,6} (?:passed|passing)\b|^(?:OK|ok|PASS)\b|\b0 fail|^# fail 0"
 _COUNTED = r"\b\d{1,7} (?:tests? )?pass(?:ed|ing)\b"
 _NO_CLAIM = "no closing message says that tests pass"
-_NOT_FOUND = 127
 _MOST_WAITING = 256
-_SUMMARY_LENGTH = 2000
 
 
 class ClaimBacked(Rule):
@@ -95,18 +94,13 @@ def _is_testing_tool(call: Call) -> bool:
 
 
 def _may_have_tested(call: Call) -> bool:
-    summary = _summary(call)
-    if call.stated("exit_code") == _NOT_FOUND or "No module named pytest" in summary:
+    if lacked_a_program(call):
         return False
     if not call.command or any(map(_may_test, call.steps)):
         return True
     # A program of the project's own is known by what it prints.
+    summary = summary_of(call)
     return " pass" in summary and bool(re.search(_COUNTED, summary)) and call.may_change_things()
-
-
-def _summary(call: Call) -> str:
-    output: str = call.stated("output") or ""
-    return output[-_SUMMARY_LENGTH:]
 
 
 def _may_test(step: Step) -> bool:
@@ -122,7 +116,7 @@ def _passed(call: Call) -> bool | None:
     steps = call.steps
     step = next((step for step in reversed(steps) if _may_test(step)), None)
     if step is None:
-        summary = _summary(call)
+        summary = summary_of(call)
         return True if re.search(_PASSED, summary) and not re.search(_FAILED, summary) else None
     wrapped = next((run for run in reversed(call.runs) if is_run_of(run, step.words)), None)
     outcome, is_test = (wrapped or call).outcome, programs.runs_tests(step)
@@ -131,7 +125,7 @@ def _passed(call: Call) -> bool | None:
             return True
         if outcome == "error" and is_test and (wrapped or gives_status(step, steps)):
             return False
-    summary = _summary(call)
+    summary = summary_of(call)
     if re.search(_FAILED, summary):
         # With several runs in one line, the failure may be an earlier one's.
         return False if sum(map(_may_test, steps)) == 1 and step is not UNREADABLE else None

@@ -10,7 +10,8 @@ from wakeline.scoring import programs
 from wakeline.scoring.calls import Call
 from wakeline.scoring.catalogue import Terms
 from wakeline.scoring.launchers import program_name
-from wakeline.scoring.shell import UNREADABLE, Step
+from wakeline.scoring.shell import UNREADABLE, Step, gives_status
+from wakeline.scoring.trajectory.outputs import NOT_FOUND, lacked_a_program
 from wakeline.scoring.trajectory.rule import Rule
 from wakeline.scoring.workplace import Workplace
 
@@ -90,7 +91,9 @@ class EditsVerified(Rule):
         if call.kind == "other":
             name = call.attrs.get("tool_name", "")
             return not _CHECKING_TOOLS.isdisjoint(programs.name_parts(name))
-        return not call.command or any(self._exercises(step, call.command) for step in call.steps)
+        if not call.command:
+            return not lacked_a_program(call)
+        return any(self._exercises(step, call.command) for step in _steps_that_ran(call))
 
     def _exercises(self, step: Step, line: str) -> bool:
         """To run or import the edited code is to try it. So may a line that cannot be read."""
@@ -102,6 +105,19 @@ class EditsVerified(Rule):
         as_module = f"{step.program.rpartition('.')[2]}.py" if "python" in step.through else None
         runs_it = step.program in self._edited_names or as_module in self._edited_names
         return runs_it or step is UNREADABLE or programs.verifies(step)
+
+
+def _steps_that_ran(call: Call) -> list[Step]:
+    """A program that is not installed verifies nothing, though others in its line may."""
+    if not lacked_a_program(call):
+        return call.steps
+    by_status = call.stated("exit_code") == NOT_FOUND
+    return [
+        step
+        for step in call.steps
+        if not (programs.runs_tests(step) or programs.may_run_tests(step))
+        and not (by_status and gives_status(step, call.steps))
+    ]
 
 
 def _is_code(path: str) -> bool:
