@@ -100,27 +100,29 @@ def line_batches(path: str) -> Iterator[list[bytes]]:
 
     Raises OSError or Unreadable.
     """
-    unfinished: list[bytes] = []
-    length = 0
+    # It grows in place and gives its value without a copy, so a long line is in memory once.
+    unfinished, length = io.BytesIO(), 0
     for chunk in _chunks(path):
         lines = io.BytesIO(chunk).readlines()
         rest = b"" if chunk.endswith(b"\n") or not lines else lines.pop()
         if lines:
             if length:
-                fits = length + len(lines[0]) <= MAX_LINE + 1
-                lines[0] = b"".join([*unfinished, lines[0]]) if fits else OVERLONG
-                unfinished, length = [], 0
+                lines[0] = _finished(unfinished, length, lines[0])
+                unfinished, length = io.BytesIO(), 0
             if len(lines) > _MOST_LINES_OF_RECORDS:
                 lines[1:] = filterfalse(bytes.isspace, lines[1:])
             yield lines
-        length += len(rest)
-        if length > MAX_LINE:
-            unfinished.clear()
-        elif rest:
-            unfinished.append(rest)
+        if (length := length + len(rest)) <= MAX_LINE:
+            unfinished.write(rest)
     if length:
-        last, unfinished = b"".join([*unfinished, b"\n"]) if unfinished else OVERLONG, []
-        yield [last]
+        yield [_finished(unfinished, length, b"\n")]
+
+
+def _finished(start: io.BytesIO, length: int, end: bytes) -> bytes:
+    if length + len(end) > MAX_LINE + 1:
+        return OVERLONG
+    start.write(end)
+    return start.getvalue()
 
 
 def _chunks(path: str) -> Iterator[bytes]:
