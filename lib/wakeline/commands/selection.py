@@ -75,7 +75,7 @@ class Selection:
 
     def usage(self) -> Usage:
         """The cheapest analysis, which also serves to list sessions."""
-        return Usage(self.scope.checkout, Detail.OUTCOMES if self._strict else Detail.USAGE)
+        return Usage(self.scope.checkout, Detail.OUTCOMES if self._strict else Detail.COUNTS)
 
     def own_masker(self) -> Masker | None:
         """What masks the checkout's own patterns too, if it has any."""

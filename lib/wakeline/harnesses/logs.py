@@ -20,6 +20,9 @@ LAST_RECORD = "log.last_record"
 class Detail(IntEnum):
     """How much a command needs. A reader may always give more, and saves time by giving less."""
 
+    COUNTS = 0
+    """What of USAGE can change the figures of a log that is joined with no other: no edit before
+    the first launch of a sub-agent, and no prompt between two requests of its only session."""
     USAGE = 1
     """Requests, totals, prompts, sub-agents, and `tool.pre` of the kinds `edit` and `agent`."""
     OUTCOMES = 2

@@ -117,7 +117,7 @@ def readings_of(
     """The readings of the harnesses' own logs, and those of the traces."""
     traces = [log for log in logs if log.format == TRACE]
     # A trace holds every event, and each must find its twin.
-    detail = Detail.EVERYTHING if traces else detail
+    detail = Detail.EVERYTHING if traces else max(detail, Detail.USAGE)
     small = sum(size_of(path) for log in logs for path in log.files) <= _KEPT_BYTES
 
     def read(log: Log) -> Iterable[Event]:

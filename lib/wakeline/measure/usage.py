@@ -42,7 +42,7 @@ class Usage(NamedTuple):
 
     checkout: str | None
     """What bounds `edits`; without it, each session's own directory."""
-    detail: Detail = Detail.USAGE
+    detail: Detail = Detail.COUNTS
 
     @property
     def cache_key(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from wakeline.harnesses.scanning import FAILURES, Count, Raw, Scanner, Struct, field, loose
 
+CONVERSATION = ("user", "assistant")
 _ABSENT = Raw()
 
 

@@ -42,6 +42,7 @@ class Transcript:
     """Takes records, and hands out their events once later records can no longer change them."""
 
     def __init__(self, detail: Detail, agents: Agents) -> None:
+        self._wants_edits = detail >= Detail.USAGE
         self._wants_outcomes = detail >= Detail.OUTCOMES
         self._wants_texts = detail >= Detail.EVERYTHING
         self._agents = agents
@@ -171,12 +172,15 @@ class Transcript:
 
     def _call(self, block: Block, request: str | None) -> None:
         kind = tools.KINDS.get(block.name or "", "other")
+        call = block.id
+        if call and not self._is_new(("call", call, call.startswith(_UNIQUE_CALL) or request)):
+            if self._agent is None and call in self._open_calls:
+                self._open_calls[call].attrs.pop("agent_id", None)
+            return
+        if kind == "edit" and not self._wants_edits:
+            return
         attrs: dict[str, Any] = {"tool_name": block.name or "", "kind": kind}
-        if call := block.id:
-            if not self._is_new(("call", call, call.startswith(_UNIQUE_CALL) or request)):
-                if self._agent is None and call in self._open_calls:
-                    self._open_calls[call].attrs.pop("agent_id", None)
-                return
+        if call:
             attrs["call_id"] = call
         if request:
             attrs["request_id"] = request
@@ -186,6 +190,7 @@ class Transcript:
             tools.add_input(attrs, arguments)
         if kind == "agent":
             self._agents.launch(attrs, arguments)
+            self._wants_edits = True
         event = self._emit("tool.pre", attrs)
         if call and self._wants_outcomes and not self._adopt_result(call, attrs):
             self._open_calls[call] = event
