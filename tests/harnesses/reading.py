@@ -45,7 +45,9 @@ def read(log_format, path, detail=Detail.EVERYTHING):
         assert attrs == event.attrs, event
         assert type(event.session) is str
         assert event.session
-    assert not events or events[0].name == "trace.source"
+    # These pass on what another program declared, if it did.
+    if events and log_format not in ("trace", "atif"):
+        assert events[0].name == "trace.source"
     return events, problems
 
 
