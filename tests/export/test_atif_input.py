@@ -300,3 +300,16 @@ def test_a_document_may_be_broken_into_lines_anywhere(machine, break_before):
         text.replace(break_before, "\n" + break_before)
     )
     assert machine.rows("score", "--summary", path)[0]["session"] == "run-1"
+
+
+@pytest.mark.parametrize("outcome", [{}, ["error"], 7])
+def test_an_exported_result_with_an_odd_outcome_has_none(machine, outcome):
+    stated = {"event": "tool.post", "attrs": {"call_id": "c", "outcome": outcome}}
+    trajectory = document(acting("no", extra={"wakeline": [stated]}), agent("Done.", prompt=5))
+    [result] = read(machine, trajectory, "tool.post")
+    assert result == {"call_id": "c", "input": {"command": "make"}, "output": "no"}
+
+
+def test_a_sum_stays_within_what_a_trace_may_hold(machine):
+    steps = [agent(prompt=10**15, llm_call_count=2)] * 2
+    assert read(machine, document(*steps), "usage.total") == [{"input": 10**15, "output": 2}]

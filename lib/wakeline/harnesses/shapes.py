@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from wakeline.events import OUTCOMES, TOKEN_COUNTS
@@ -50,6 +50,11 @@ _CHECKS_BY_EVENT = {
     "tool.post": _CHECKS | {"outcome": OUTCOMES.__contains__, "output": _is_text},
     "command.run": _CHECKS | {"outcome": OUTCOMES.__contains__, "output": _is_text},
 }
+
+
+def capped(sums: Mapping[str, int]) -> dict[str, int]:
+    """Counts that are each within bounds can add up to more than a trace may hold."""
+    return {key: min(count, _LARGEST) for key, count in sums.items()}
 
 
 def conform(name: str, attrs: dict[str, Any]) -> bool:

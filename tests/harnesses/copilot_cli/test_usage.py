@@ -151,3 +151,8 @@ def test_the_parent_of_a_fork_keeps_what_came_before(figures):
         EventLog(PARENT).say(outputTokens=35).add("session.info", infoType="fork", message=notice)
     )
     assert figures(parent, "parent out") == [None, 35]
+
+
+def test_a_sum_stays_within_what_a_trace_may_hold(figures):
+    log = EventLog().say().shut_down(a=counts(1, 10**15), b=counts(1, 10**15))
+    assert figures(log, "in out") == [2, 10**15]

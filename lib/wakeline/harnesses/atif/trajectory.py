@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wakeline.events import Event, known
 from wakeline.harnesses import calls, shapes
@@ -28,22 +28,27 @@ class Session:
         source = calls.text_in(part(document, "agent"), "name") or NAME
         stated_id = identifier(document, "session_id") or identifier(document, "trajectory_id")
         session = stated_id or _digest(document)
-        drafts = list(self._trajectory(document, None, 0))
-        if opening := own_events(document):
+        drafts = self._sound(self._trajectory(document, None, 0))
+        if opening := self._sound(own_events(document)):
             drafts = opening + _by_time(drafts)
         else:
             _complete_outcomes(drafts)
             self._add_unaccounted(part(document, "final_metrics"))
-            drafts.insert(0, _declaration(document, source, drafts))
+            drafts[:0] = self._sound([_declaration(document, source, drafts)])
         for agent in self._totalled:
-            total = known(agent_id=agent, model=_only_model(drafts, agent), **self._counts[agent])
-            drafts.append(Draft(None, "usage.total", total))
-        self.events = [
-            Event(ts, session, source, "log", name, attrs)
-            for ts, name, attrs in drafts
-            if shapes.conform(name, attrs)
-        ]
-        self.damaged += len(drafts) - len(self.events)
+            total = known(agent_id=agent, model=_only_model(drafts, agent))
+            drafts.append(Draft(None, "usage.total", total | shapes.capped(self._counts[agent])))
+        self.events = [Event(ts, session, source, "log", name, attrs) for ts, name, attrs in drafts]
+
+    def _sound(self, drafts: Iterable[Draft]) -> list[Draft]:
+        """Attributes must have their types before anything computes with them."""
+        sound = []
+        for draft in drafts:
+            if shapes.conform(draft.name, draft.attrs):
+                sound.append(draft)
+            else:
+                self.damaged += 1
+        return sound
 
     def _trajectory(self, document: Object, agent: str | None, depth: int) -> Iterator[Draft]:
         listed = document.get("steps")

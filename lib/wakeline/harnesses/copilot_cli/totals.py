@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from wakeline.events import known
+from wakeline.harnesses import shapes
 from wakeline.harnesses.copilot_cli.records import Data, ModelMetrics
 
 _TOKENS = ("input", "cache_write", "cache_read", "output")
@@ -67,7 +68,7 @@ class Totals:
         for agent, counts in self._by_agent(reported).items():
             counts.update(self._since_shutdown.get(agent, {}))
             tokens = {key: max(counts[key], 0) for key in _TOKENS if key in counts}
-            yield tokens | known(agent_id=agent, partial=partial or None)
+            yield shapes.capped(tokens) | known(agent_id=agent, partial=partial or None)
 
     def _continues(self, earlier: Data, later: Data) -> bool:
         """Some versions carry their counters over a resume, and others start afresh."""
