@@ -4,24 +4,30 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from wakeline.events import known
-from wakeline.harnesses.scanning import FAILURES, Scanner
+from wakeline.harnesses.scanning import FAILURES, Raw, Scanner
 
 T = TypeVar("T")
 
 
-def scan(scanner: Scanner[T], text: bytes) -> T | None:
+def scan(scanner: Scanner[T], text: bytes | Raw) -> T | None:
     """The record in a text; None if it is damaged."""
     try:
         return scanner.decode(text)
     except FAILURES:
-        return scanner.repair(text)
+        return scanner.repair(bytes(text))
 
 
 def split_input(
     whole_input: int | None, cache_write: int | None, cache_read: int | None, output: int | None
 ) -> dict[str, Any]:
     """The token attributes, from a vendor whose input count includes the cache."""
-    cached = (cache_write or 0) + (cache_read or 0)
-    fresh = None if whole_input is None else max(whole_input - cached, 0)
-    return known(input=fresh, cache_write=cache_write, cache_read=cache_read, output=output)
+    attrs = {}
+    if whole_input is not None:
+        attrs["input"] = max(whole_input - (cache_write or 0) - (cache_read or 0), 0)
+    if cache_write is not None:
+        attrs["cache_write"] = cache_write
+    if cache_read is not None:
+        attrs["cache_read"] = cache_read
+    if output is not None:
+        attrs["output"] = output
+    return attrs

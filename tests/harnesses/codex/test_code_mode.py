@@ -6,8 +6,10 @@ import pytest
 
 from tests.harnesses.codex.builders import PATCH, Rollout
 from tests.harnesses.fields import fields
+from tests.harnesses.reading import read
 from wakeline.harnesses.codex import tools
 from wakeline.harnesses.codex.javascript import calls_in
+from wakeline.harnesses.logs import Detail
 
 MAKE = 'text(await tools.exec_command({cmd: "make"}));'
 EDIT = f"text(await tools.apply_patch({json.dumps(PATCH)}));"
@@ -100,3 +102,18 @@ def test_a_script_may_outlive_its_call(machine):
     rollout = Rollout().script("s", MAKE).script_ended("s", "running with cell ID 2")
     rollout.call("w", "wait", cell_id="2").script_ended("w", "completed", printed(exit_code=0))
     assert ends(rollout, machine) == [("shell", "make", "ok"), ("other", None, "ok")]
+
+
+@pytest.mark.parametrize("detail", Detail)
+def test_every_level_of_detail_has_the_edits_and_launches(machine, detail):
+    rollout = Rollout().script("plain", MAKE).ran("n1", "make").script_ended("plain")
+    rollout.script("spelled", EDIT + 'tools.spawn_agent({task_name: "t"});').script_ended("spelled")
+    rollout.script("computed", "tools[name](patch); tools.exec_command({cmd: make()});")
+    rollout.completed("FileChange", id="n2", changes={"b.py": {}})
+    rollout.ran("n3", f"apply_patch <<EOF\n{PATCH}\nEOF").script_ended("computed")
+    rollout.item("custom_tool_call", call_id="direct", name="apply_patch", input=PATCH)
+    rollout.event("patch_apply_end", call_id="direct", changes={"a.py": {}}).output("direct", "")
+    events, _ = read("codex", rollout.save(machine), detail)
+    started = [each for each in fields(events, "tool.pre", "kind", "paths") if each[0] != "shell"]
+    edit = ("edit", ["a.py"])
+    assert started == [edit, ("agent", None), ("edit", ["b.py"]), edit, edit]

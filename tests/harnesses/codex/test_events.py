@@ -107,6 +107,13 @@ def test_a_command_that_outlives_its_call_ends_once_when_it_is_polled(machine, r
     assert fields(events, "tool.post", "call_id", "outcome", "exit_code") == ends
 
 
+def test_a_command_in_the_background_may_end_turns_later(machine):
+    rollout = Rollout().call("c", cmd="make").output("c", running(7))
+    rollout.event("task_complete").event("turn_aborted")
+    events = rollout.event("exec_command_end", call_id="c", exit_code=2).events(machine)
+    assert fields(events, "tool.post", "call_id", "command", "exit_code") == [("c", "make", 2)]
+
+
 def test_an_aborted_turn_interrupts_the_calls_that_it_waited_for(machine):
     rollout = Rollout().call("server", cmd="serve").output("server", running(7))
     events = rollout.call("c", cmd="make").event("turn_aborted").events(machine)

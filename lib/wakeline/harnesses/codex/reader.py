@@ -108,11 +108,12 @@ class _Stream:
         for kind, payload, _ in islice(records, copied):
             rollout.inherit(kind, payload)
         handlers, normalise = rollout.handlers(), times.normalise
-        last = None
+        last = dated = None
         for kind, payload, record in records:
             last = record.timestamp or last
             if handler := handlers.get(kind):
-                journal.ts = normalise(last) or journal.ts
+                if last != dated:
+                    journal.ts, dated = normalise(last) or journal.ts, last
                 handler(payload)
                 if journal.ready:
                     yield from journal.ready

@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Raw, Struct
-
 from wakeline import jsonl, textfiles
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.codex.early import is_early
-from wakeline.harnesses.reading import scan
-from wakeline.harnesses.scanning import Count, Scanner, loose
+from wakeline.harnesses.scanning import FAILURES, Count, Raw, Scanner, Struct, loose
 
 
 class Usage(Struct, frozen=True, gc=False):
@@ -111,22 +108,25 @@ Entry = tuple[str, Payload, Record]
 
 def entries(path: str, problems: jsonl.Problems) -> Iterator[Entry]:
     """The sound records of a rollout, of the types that are read."""
-    lines = jsonl.Lines(path, problems)
+    lines, decode = jsonl.Lines(path, problems), _SCANNER.decode
     understood = False
     for line in lines:
-        record = scan(_SCANNER, line)
-        if record is None or not record.type:
+        try:
+            record: Record | None = decode(line)
+        except FAILURES:
+            record = _SCANNER.repair(line)
+        if record is None or not (family := record.type):
             if not understood and _is_early(path, line):
                 problems.unread(path, "a rollout in a format from before Codex 0.39")
                 return
             lines.skip(line)
-        elif (payload := record.payload) and payload.type and record.type in _TAGGED:
+        elif (payload := record.payload) and family in _TAGGED and payload.type:
             understood = True
-            yield _TAGGED[record.type] + payload.type, payload, record
-        elif payload and record.type in _UNTAGGED:
+            yield _TAGGED[family] + payload.type, payload, record
+        elif payload and family in _UNTAGGED:
             understood = True
-            yield record.type, payload, record
-        elif record.type in _TAGGED or record.type in _UNTAGGED:
+            yield family, payload, record
+        elif family in _TAGGED or family in _UNTAGGED:
             lines.skip()
     if not understood and path not in problems and textfiles.size_of(path):
         problems.unread(path, "not a rollout in a known format")
@@ -141,7 +141,10 @@ def _is_early(path: str, line: bytes) -> bool:
 
 def texts_of(raw: Raw) -> list[str]:
     """The texts of a field that is a string, a part or a list of parts."""
-    content = loose(raw)
+    if not (content := loose(raw)):
+        return []
+    if isinstance(content, str):
+        return [content]
     parts = content if isinstance(content, list) else [content]
     texts = (part if isinstance(part, str) else text_in(part, "text", "content") for part in parts)
     return [text for text in texts if text]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from wakeline import jsonl
 from wakeline.harnesses import calls
+from wakeline.harnesses.abridging import abridged
 from wakeline.harnesses.codex import tools
 from wakeline.harnesses.codex.records import Payload, texts_of
 from wakeline.harnesses.codex.threads import member
@@ -55,7 +56,7 @@ def add_run(attrs: Attrs, run: Payload, *, in_background: bool) -> None:
         return
     output = "".join(texts_of(run.aggregated_output))
     attrs.setdefault("output", output)
-    result = loose(run.result)
+    result = loose(abridged(run.result))
     if run.status == "declined":
         attrs["outcome"] = "refused"
         return

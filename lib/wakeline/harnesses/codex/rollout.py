@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from wakeline.events import Event, known
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.codex import usage
-from wakeline.harnesses.codex.journal import Journal
+from wakeline.harnesses.codex.journal import Journal, Response
 from wakeline.harnesses.codex.records import Payload, Usage, texts_of
 from wakeline.harnesses.codex.toolbox import Toolbox
 from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.scanning import loose
-
-if TYPE_CHECKING:
-    from wakeline.events import Attrs
 
 _RUNS = ("CommandExecution", "FileChange", "McpToolCall")
 _NOTICES = ("<subagent_notification>", "<hook_prompt", "<environment_context>", "<user_instruct")
@@ -134,7 +130,9 @@ class Rollout:
     def _message(self, payload: Payload) -> None:
         if payload.role == "assistant":
             self._last_reply = payload
-            self._reply(payload, self._journal.response().claim)
+            response = self._journal.response()
+            if self._wants_texts:
+                self._reply(payload, response)
         elif payload.role == "user" and not (self._announces_prompts or self._is_agent):
             # Until an event announces a prompt, a message that is no context stands for one.
             texts = [text for text in texts_of(payload.content) if not text.startswith(_CONTEXT)]
@@ -157,13 +155,15 @@ class Rollout:
         return self._journal.emit("prompt.submitted", {"text": text})
 
     def _agent_message(self, payload: Payload) -> None:
-        self._reply(payload, self._journal.upcoming().claim)
+        response = self._journal.upcoming()
+        if self._wants_texts:
+            self._reply(payload, response)
 
-    def _reply(self, payload: Payload, claim: Callable[[Attrs], Attrs]) -> None:
-        if self._wants_texts and self._replies.is_first(payload.type == "message"):
+    def _reply(self, payload: Payload, response: Response) -> None:
+        if self._replies.is_first(payload.type == "message"):
             text = "".join(texts_of(payload.content or payload.message))
             if text.strip():
-                self._journal.emit("assistant.message", claim({"text": text}))
+                self._journal.emit("assistant.message", response.claim({"text": text}))
 
     def _reasoning(self, payload: Payload) -> None:
         self._journal.response()
@@ -195,7 +195,8 @@ class Rollout:
     def _turn_end(self, payload: Payload) -> None:
         aborted = payload.type == "turn_aborted"
         self._toolbox.settle("interrupted" if aborted else None)
-        self._error(payload)
+        if payload.error or payload.message:
+            self._error(payload)
         reason = (payload.reason or "interrupted") if aborted else None
         self._journal.emit("agent.end" if self._is_agent else "turn.end", known(reason=reason))
         self._journal.end_response()

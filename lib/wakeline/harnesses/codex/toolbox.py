@@ -6,11 +6,13 @@ model got, and Codex's own report of the run.
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from typing import TYPE_CHECKING
 
 from wakeline import times
 from wakeline.events import known
+from wakeline.harnesses.abridging import abridged
 from wakeline.harnesses.calls import number_after, text_in
 from wakeline.harnesses.codex import code_mode, results, tools
 from wakeline.harnesses.codex.code_mode import Script
@@ -18,13 +20,14 @@ from wakeline.harnesses.codex.journal import Journal, Response
 from wakeline.harnesses.codex.records import Payload, texts_of
 from wakeline.harnesses.codex.threads import member
 from wakeline.harnesses.logs import Detail
-from wakeline.harnesses.scanning import loose
+from wakeline.harnesses.scanning import Raw, loose
 
 if TYPE_CHECKING:
     from wakeline.events import Attrs
 
 _OWN_NAMESPACES = ("", "functions", "collaboration", "multi_agent_v1")
-_MAY_EDIT_OR_SPAWN = ("apply_patch", "spawn_agent", "exec", "wait")
+_EDITS_AND_SPAWNS = ("apply_patch", "spawn_agent")
+_mentions_edit_or_spawn = re.compile("|".join(_EDITS_AND_SPAWNS).encode()).search
 _POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
 # These run at the provider's, and are recorded when they are over.
 _HOSTED = ("web_search_call", "image_generation_call")
@@ -48,10 +51,13 @@ class _Call:
 class Toolbox:
     def __init__(self, journal: Journal, detail: Detail, launches: dict[str, Attrs]) -> None:
         self._journal = journal
-        self._detail = detail
+        self._follows_all = detail > Detail.USAGE
+        self._wants_texts = detail >= Detail.EVERYTHING
         self._launches = launches
         self._seen: set[int] = set()
         self._open: dict[str, _Call] = {}
+        self._background: dict[str, _Call] = {}
+        """Commands that go on. They are kept apart, since no end of a turn concerns them."""
         self._scripts: dict[str, Script] = {}
         self._polled: dict[str, str] = {}
         """The id of each call in the background, by the tool and the handle that poll it."""
@@ -62,16 +68,14 @@ class Toolbox:
         response = self._journal.response()
         call_id, name = payload.call_id or payload.id, _name_of(payload)
         raw = payload.arguments or payload.input or payload.action
-        if (call_id and not self._is_new(call_id)) or not (
-            self._detail > Detail.USAGE
-            or name in _MAY_EDIT_OR_SPAWN
-            or b"apply_patch" in bytes(raw)
-        ):
+        if (call_id and not self._is_new(call_id)) or not self._follows(name, raw):
             return
         arguments = loose(raw)
         if payload.arguments and isinstance(arguments, str):
             arguments = results.json_object(arguments) or arguments
-        call = _Call(call_id, tools.call(name, arguments), response)
+        # A patch is long, and to count it takes neither its fingerprint nor its end.
+        is_only_counted = bool(call_id) and name == "apply_patch" and not self._follows_all
+        call = _Call(call_id, tools.call(name, arguments, briefly=is_only_counted), response)
         if name in _POLLS:
             call.polls = f"{name} {member(arguments, _POLLS[name])}"
         if name == "exec" and isinstance(arguments, str) and call_id:
@@ -80,17 +84,17 @@ class Toolbox:
             self._start(call)
         if payload.type in _HOSTED:
             self._end(call, {"outcome": "error" if payload.status == "failed" else "ok"})
-        elif call_id:
+        elif call_id and not is_only_counted:
             self._open[call_id] = call
 
     def output(self, payload: Payload) -> None:
         call = self._open.get(payload.call_id or "")
         if call is None or call.yielded:
             return
-        texts = texts_of(payload.output)
+        texts = texts_of(payload.output if self._wants_texts else abridged(payload.output))
         if call.polls and call.polls in self._polled:
             # What a poll brings is the news of the call that it polls.
-            if polled := self._open.get(self._polled.pop(call.polls)):
+            if polled := self._unended(self._polled.pop(call.polls)):
                 self._take_output(polled, texts)
             text = "".join(texts)
             failed = text.startswith(f"{call.attrs['tool_name']} failed")
@@ -103,13 +107,12 @@ class Toolbox:
     def report(self, run: Payload, started_ms: int | None = None) -> None:
         """Take the report of a command, a patch or a call to an MCP server."""
         call_id = run.call_id or run.id or ""
-        if call_id in self._open and call_id not in self._scripts:
-            call = self._open[call_id]
+        if (call := self._unended(call_id)) and call_id not in self._scripts:
             call.run = run
             if call.yielded:
                 self._end(call, {})
         elif (
-            (self._detail > Detail.USAGE or run.changes or self._scripts or self._unfinished)
+            (run.changes or self._scripts or self._unfinished or self._follows("", run.command))
             and run.source != "user_shell"
             and self._is_new(call_id)
         ):
@@ -125,13 +128,25 @@ class Toolbox:
             if call.id in self._scripts:
                 if outcome or not call.yielded:
                     self._end_script(call, outcome, [])
-            elif call.run or (outcome and not call.yielded):
+            elif call.run or outcome:
                 self._end(call, {} if call.run else {"outcome": outcome})
 
     def finish(self) -> None:
         self.settle()
         for call_id in list(self._scripts):
             self._end_script(self._open[call_id], None, [])
+
+    def _follows(self, name: str, arguments: Raw) -> bool:
+        """Usage needs only what may edit or spawn: by itself, in a command or in a script."""
+        return bool(
+            self._follows_all
+            or name.endswith(_EDITS_AND_SPAWNS)
+            or (name in _POLLS and self._polled)
+            or _mentions_edit_or_spawn(memoryview(arguments))
+        )
+
+    def _unended(self, call_id: str) -> _Call | None:
+        return self._open.get(call_id) or self._background.get(call_id)
 
     def _is_new(self, call_id: str) -> bool:
         known_before = len(self._seen)
@@ -144,23 +159,26 @@ class Toolbox:
             self._launches[agent] = {key: launch[key] for key in kept if key in launch}
 
     def _start(self, call: _Call, began: str | None = None) -> None:
-        if self._detail < Detail.EVERYTHING:
+        if not self._wants_texts:
             call.attrs.pop("input", None)
         self._journal.emit("tool.pre", call.response.claim(dict(call.attrs)), began)
 
     def _end(self, call: _Call, result: Attrs) -> None:
         self._open.pop(call.id, None)
+        self._background.pop(call.id, None)
         attrs = call.attrs | result
         if call.run:
+            if "output" in attrs or not self._wants_texts:
+                call.run.aggregated_output = abridged(call.run.aggregated_output)
             results.add_run(attrs, call.run, in_background=call.yielded)
-        if self._detail < Detail.EVERYTHING:
+        if not self._wants_texts:
             attrs.pop("output", None)
             attrs.pop("input", None)
         self._journal.emit("tool.post", call.response.claim(attrs))
 
     def _take_output(self, call: _Call, texts: list[str]) -> None:
         text = "".join(texts)
-        header, framed, _ = text.partition("\nOutput:")
+        header, framed = text.partition("\nOutput:")[:2]
         if call.id in self._scripts:
             if cell := code_mode.running_cell(header):
                 self._polled[f"wait {cell}"], call.yielded = call.id, True
@@ -169,6 +187,7 @@ class Toolbox:
         elif call.attrs["kind"] == "shell" and _RUNNING in header and not call.run:
             process = number_after(_RUNNING, header)
             self._polled[f"write_stdin {process}"], call.yielded = call.id, True
+            self._background[call.id] = self._open.pop(call.id, call)
         elif framed or not call.yielded:
             self._end(call, results.from_output(call.attrs, text))
 

@@ -34,8 +34,11 @@ _FAILURES = (
 _EXIT_LEADS = ("Process exited with code ", "Exit code: ")
 
 
-def call(name: str, arguments: object) -> Attrs:
-    """The attributes of a call. A patch is a bare string in a log, and a `command` in a hook."""
+def call(name: str, arguments: object, *, briefly: bool = False) -> Attrs:
+    """The attributes of a call; `briefly`, without its input and its fingerprint.
+
+    A patch is a bare string in a log, and a `command` in a hook.
+    """
     tool = next((name.removeprefix(space) for space in _NAMESPACES if name.startswith(space)), name)
     patch = None
     if tool == "apply_patch":
@@ -45,7 +48,7 @@ def call(name: str, arguments: object) -> Attrs:
     return calls.describe(
         name,
         KINDS.get(tool, "other"),
-        arguments,
+        None if briefly else arguments,
         identity=(tool, patch.strip() if patch else arguments),
         command=_command(arguments),
         paths=calls.patch_paths(patch or "")
