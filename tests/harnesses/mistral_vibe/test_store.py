@@ -214,3 +214,8 @@ def test_an_odd_field_gives_sound_events_or_a_problem(tmp_path_factory, data):
     files = dict(zip(good, mutate(data, list(good.values())), strict=True))
     events, problems = read(NAME, save_store(tmp_path_factory.getbasetemp() / "odd-store", files))
     assert problems or "tool.pre" in [each.name for each in events]
+
+
+def test_a_sum_stays_within_what_a_trace_may_hold(save):
+    path = save(one_turn(journal=[answer("c", 10**15, 4, text_block("More."))]))
+    assert pick(told(NAME, path, "usage.total")[0], "input output") == [10**15, 34]

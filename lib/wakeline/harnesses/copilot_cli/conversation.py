@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import Raw
-
 from wakeline import jsonl, times
 from wakeline.events import Event, known
 from wakeline.harnesses.copilot_cli import NAME, outcomes, tools
@@ -15,7 +13,7 @@ from wakeline.harnesses.copilot_cli.opening import Opening
 from wakeline.harnesses.copilot_cli.records import Data, Record
 from wakeline.harnesses.copilot_cli.totals import Totals
 from wakeline.harnesses.logs import LAST_RECORD, Detail
-from wakeline.harnesses.scanning import loose
+from wakeline.harnesses.scanning import Raw, loose
 
 COMPLETENESS = [
     *("prompt.submitted", "assistant.message", "model.request", "tool.pre", "tool.post"),

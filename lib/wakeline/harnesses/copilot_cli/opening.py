@@ -43,7 +43,7 @@ def _starting_directory(path: str, workspace: Sequence[str]) -> str | None:
     """Early versions state it only in a file beside the log, or in passing."""
     trusted = None
     for line in islice(Lines(path, Problems()), _OPENING_LINES):
-        data = _data_of(line)
+        data = _data_of(line) if b'"cwd"' in line or b"folder_trust" in line else None
         if isinstance(data, dict) and (cwd := text_in(data.get("context"), "cwd")):
             return cwd
         trusted = trusted or _TRUSTED_FOLDER.match(_notice(data, "folder_trust"))

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from wakeline import jsonl
 from wakeline.events import Event
+from wakeline.harnesses.abridging import abridged
 from wakeline.harnesses.copilot_cli.conversation import HANDLERS, Conversation
 from wakeline.harnesses.copilot_cli.opening import opening_of
-from wakeline.harnesses.copilot_cli.records import DATA, RECORDS, VERSION
+from wakeline.harnesses.copilot_cli.records import DATA, RECORDS, VERSION, Data, Record
 from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.reading import scan
 from wakeline.jsonl import Lines, Problems
@@ -28,7 +29,7 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
             lines.skip(line)
         elif record.type not in HANDLERS:
             conversation.pass_over(record)
-        elif (data := scan(DATA, bytes(record.data) or b"{}")) is None:
+        elif (data := _data_of(record, detail)) is None:
             lines.skip()
         elif record.type == "session.start" and data.version not in _KNOWN_VERSIONS:
             stated = jsonl.encode(data.version)[:20]
@@ -39,6 +40,12 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
         elif not record.id or _is_new(line, seen):
             yield from conversation.take(record, data)
     yield from conversation.finish()
+
+
+def _data_of(record: Record, detail: Detail) -> Data | None:
+    if record.type == "tool.execution_complete" and detail < Detail.EVERYTHING:
+        record.data = abridged(record.data)
+    return scan(DATA, record.data or b"{}")
 
 
 def _is_new(line: bytes, seen: set[int]) -> bool:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from msgspec import Raw, Struct, field
-
 from wakeline.harnesses.reading import split_input
-from wakeline.harnesses.scanning import Count, Scanner
+from wakeline.harnesses.scanning import Count, Raw, Scanner, Struct, field
 
 VERSION = 1
 _ABSENT = Raw()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from wakeline import times
 from wakeline.events import Event, known
+from wakeline.harnesses.abridging import abridged
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.gemini_cli import NAME, tools
 from wakeline.harnesses.gemini_cli.records import DOCUMENT, Call, Record, Tokens
@@ -102,6 +103,8 @@ class Messages:
 
     def _result(self, call: Call, started: Attrs) -> Attrs:
         attrs = dict(started)
+        if self._detail < Detail.EVERYTHING:
+            call.result = abridged(call.result)
         text = _result_text(call)
         tools.add_result(attrs, text, failed=call.status != "success")
         if call.status == "cancelled" and attrs["outcome"] == "error":

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Annotated
 
-from msgspec import Meta, Raw, Struct, field
-
 from wakeline import jsonl
 from wakeline.harnesses.gemini_cli import documents
 from wakeline.harnesses.reading import scan
-from wakeline.harnesses.scanning import Scanner
+from wakeline.harnesses.scanning import Raw, Scanner, Struct, field
+
+# isort: split
+# After `scanning`, which imports msgspec in less time.
+from msgspec import Meta
 
 # Two of these add up to a count that a trace may hold.
 Summand = Annotated[int, Meta(ge=0, le=10**14)]

@@ -11,6 +11,8 @@ from typing import Any
 
 from wakeline import times
 from wakeline.events import Event, known
+from wakeline.harnesses import shapes
+from wakeline.harnesses.abridging import abridged
 from wakeline.harnesses.calls import text_in
 from wakeline.harnesses.logs import LAST_RECORD, Detail
 from wakeline.harnesses.mistral_vibe import NAME, layout, outcomes, records, tools
@@ -184,7 +186,10 @@ class _Thread:
         self._busy_until = max(self._busy_until, ended)
         if self._detail >= Detail.OUTCOMES:
             result = dict(attrs)
-            outcomes.add_state(result, entry.state)
+            state = entry.state
+            if self._detail < Detail.EVERYTHING:
+                state.output, state.output_text = map(abridged, (state.output, state.output_text))
+            outcomes.add_state(result, state)
             if "outcome" in result:
                 self._emit("tool.post", result, ended)
 
@@ -268,4 +273,6 @@ class _Thread:
         if total and (self._lacks_counts or total != self._journalled):
             # Vibe's own total leaves out the responses that run a script.
             partial = self._may_lack_scripts or None
-            self._emit("usage.total", dict(total) | known(model=self._model, partial=partial))
+            self._emit(
+                "usage.total", shapes.capped(total) | known(model=self._model, partial=partial)
+            )

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from msgspec import Raw
-
 from wakeline.harnesses.mistral_vibe.store_records import (
     ENTRIES,
     JOURNAL_RECORDS,
@@ -18,6 +16,7 @@ from wakeline.harnesses.mistral_vibe.store_records import (
     Session,
 )
 from wakeline.harnesses.reading import scan
+from wakeline.harnesses.scanning import Raw
 from wakeline.jsonl import Lines
 
 _ACTIONS = ("action_intent", "action_result")
@@ -49,7 +48,7 @@ class Journal:
             if record is None or not record.type:
                 lines.skip(line)
             elif record.type in wanted:
-                payload = scan(PAYLOADS, bytes(record.payload))
+                payload = scan(PAYLOADS, record.payload)
                 if payload is None or not self._take(payload):
                     lines.skip()
 
@@ -84,7 +83,7 @@ class Journal:
                 self._replaces_history = True
                 self._appended.clear()
                 return self._append(change.entries)
-            case "replace_entry" if entry := scan(ENTRIES, bytes(change.entry)):
+            case "replace_entry" if entry := scan(ENTRIES, change.entry):
                 name = change.id or entry.id
                 if name in self._appended:
                     self._appended[name] = entry
@@ -98,7 +97,7 @@ class Journal:
         return True
 
     def _append(self, texts: list[Raw]) -> bool:
-        entries = [scan(ENTRIES, bytes(text)) for text in texts]
+        entries = [scan(ENTRIES, text) for text in texts]
         for entry in filter(None, entries):
             # Ids are not always unique.
             name = entry.id if entry.id not in self._appended else f"\0{len(self._appended)}"

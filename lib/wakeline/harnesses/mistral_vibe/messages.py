@@ -14,7 +14,6 @@ from wakeline.events import Event, known
 from wakeline.harnesses.logs import LAST_RECORD, Detail
 from wakeline.harnesses.mistral_vibe import NAME, layout, outcomes, records, tools
 from wakeline.harnesses.mistral_vibe.records import Child, Message, Meta, Stats, ToolCall
-from wakeline.harnesses.reading import scan
 from wakeline.jsonl import Lines, Problems
 
 COMPLETENESS = [
@@ -47,7 +46,7 @@ class _Saved:
 
 
 def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[Event]:
-    saved, origin = _load(files, problems)
+    saved, origin = _load(files, detail, problems)
     if saved is None:
         return
     meta = saved.meta
@@ -66,10 +65,12 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
     yield Event(times.normalise(meta.end_time), session, NAME, "log", LAST_RECORD, {})
 
 
-def _load(files: Sequence[str], problems: Problems) -> tuple[_Saved | None, _Saved | None]:
+def _load(
+    files: Sequence[str], detail: Detail, problems: Problems
+) -> tuple[_Saved | None, _Saved | None]:
     """The session with its sub-agents, and the session that it forked from."""
     if os.path.basename(files[0]) not in (*layout.MESSAGES, layout.META):
-        return _load_lone_file(files[0], problems), None
+        return _load_lone_file(files[0], detail, problems), None
     folders: dict[str, _Saved] = {}
     for path in files:
         folder, name = os.path.split(path)
@@ -77,7 +78,7 @@ def _load(files: Sequence[str], problems: Problems) -> tuple[_Saved | None, _Sav
         if name == layout.META:
             saved.meta = records.read_file(records.META, path, problems) or Meta()
         else:
-            saved.messages = _messages(Lines(path, problems))
+            saved.messages = _messages(Lines(path, problems), detail)
     first, *others = folders.values()
     origin = None
     for saved in others:
@@ -88,20 +89,22 @@ def _load(files: Sequence[str], problems: Problems) -> tuple[_Saved | None, _Sav
     return first, origin
 
 
-def _load_lone_file(path: str, problems: Problems) -> _Saved | None:
+def _load_lone_file(path: str, detail: Detail, problems: Problems) -> _Saved | None:
     name = os.path.basename(path).partition(".json")[0]
     first_line = next(iter(Lines(path, Problems())), b"")
     if first_line.strip() != b"{" and not first_line.startswith(b'{"metadata"'):
-        return _Saved(name, messages=_messages(Lines(path, problems)))
+        return _Saved(name, messages=_messages(Lines(path, problems), detail))
     if (document := records.read_file(records.DOCUMENTS, path, problems)) is None:
         return None
     texts = map(bytes, document.messages)
-    return _Saved(name, document.metadata, _messages(Lines(path, problems), texts))
+    return _Saved(name, document.metadata, _messages(Lines(path, problems), detail, texts))
 
 
-def _messages(lines: Lines, texts: Iterable[bytes] | None = None) -> Iterator[Message]:
+def _messages(
+    lines: Lines, detail: Detail, texts: Iterable[bytes] | None = None
+) -> Iterator[Message]:
     for text in lines if texts is None else texts:
-        message = scan(records.MESSAGES, text)
+        message = records.message_in(text, detail)
         if message is None or message.role not in layout.ROLES:
             lines.skip(text)
         else:

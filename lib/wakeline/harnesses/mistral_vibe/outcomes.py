@@ -44,14 +44,15 @@ def add_message(attrs: dict[str, Any], message: Message, *, keeps_results: bool)
 
 def add_state(attrs: dict[str, Any], state: State) -> None:
     """Adds no outcome for a call that is still running."""
+    shown = stated if isinstance(stated := loose(state.output_text), str) else ""
     if state.status == "completed":
         output = loose(state.output)
         fields = output.get("structured_content", output) if isinstance(output, dict) else None
         tools.add_success(attrs, fields)
         streams = (calls.text_in(fields, key) for key in ("stdout", "stderr", "content"))
-        attrs["output"] = state.output_text or "".join(filter(None, streams))
+        attrs["output"] = shown or "".join(filter(None, streams))
     elif state.status == "failed":
-        text = attrs["output"] = state.error.message or state.output_text or ""
+        text = attrs["output"] = state.error.message or shown
         tools.add_failure(attrs, text)
         if state.error.code == "tool_denied":
             attrs["outcome"] = "refused"

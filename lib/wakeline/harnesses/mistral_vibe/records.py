@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from msgspec import Raw, Struct, field
-
 from wakeline import jsonl, textfiles
+from wakeline.harnesses.abridging import LONG, abridged
+from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.reading import scan, split_input
-from wakeline.harnesses.scanning import Count, Scanner
+from wakeline.harnesses.scanning import Count, Raw, Scanner, Struct, field
 from wakeline.jsonl import Problems
 from wakeline.textfiles import Unreadable
 
@@ -106,6 +106,10 @@ class Message(Struct, gc=False):
     tool_result: ToolResult | None = None
 
 
+class Author(Struct, gc=False):
+    role: str | None = None
+
+
 class Document(Struct, gc=False):
     """A whole session of version 1."""
 
@@ -117,8 +121,15 @@ META = Scanner(
     Meta,
     essential=("session_prompt_tokens", "session_cached_tokens", "session_completion_tokens"),
 )
-MESSAGES = Scanner(Message)
 DOCUMENTS = Scanner(Document)
+_MESSAGES = Scanner(Message)
+_AUTHORS = Scanner(Author)
+
+
+def message_in(text: bytes, detail: Detail) -> Message | None:
+    if len(text) > LONG and detail < Detail.EVERYTHING and scan(_AUTHORS, text) == Author("tool"):
+        return scan(_MESSAGES, abridged(Raw(text)))
+    return scan(_MESSAGES, text)
 
 
 def counts_of(whole_input: int | None, cached: int | None, output: int | None) -> dict[str, Any]:

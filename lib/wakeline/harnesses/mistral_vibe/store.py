@@ -141,7 +141,7 @@ class Store:
     def _scanned(self, scanner: Scanner[T], items: Iterable[Raw], path: str) -> Iterator[T]:
         damaged = 0
         for raw in items:
-            if (item := scan(scanner, bytes(raw))) is not None:
+            if (item := scan(scanner, raw)) is not None:
                 yield item
             else:
                 damaged += 1

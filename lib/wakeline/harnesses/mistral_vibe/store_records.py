@@ -89,7 +89,7 @@ class Error(Struct, gc=False):
 class State(Struct, gc=False, rename="camel"):
     status: str | None = None
     output: Raw = ABSENT
-    output_text: str | None = None
+    output_text: Raw = ABSENT
     error: Error = field(default_factory=Error)
     reason: str | None = None
 
