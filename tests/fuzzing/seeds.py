@@ -10,7 +10,7 @@ from tests.harnesses.codex import builders as rollouts
 from tests.harnesses.copilot_cli.builders import EventLog, counts
 from tests.harnesses.gemini_cli import test_chats as chats
 from tests.harnesses.mistral_vibe import builders as vibe
-from tests.support import DATA, EXAMPLES
+from tests.support import DATA
 
 
 def codex():
@@ -112,8 +112,17 @@ def atif():
 
 
 def trace():
-    for path in sorted(EXAMPLES.glob("*.jsonl")):
-        yield b"> trace.jsonl\n" + path.read_bytes()
+    push = {"kind": "shell", "tool_name": "Bash", "command": "git push", "outcome": "refused"}
+    plain = [
+        event("trace.source", 0, completeness=["tool.pre", "tool.post"], last_record=at(9)),
+        event("prompt.submitted", 1, text="Go"),
+        event("model.request", 2, request_id="r", model="m", input=1, cache_read=3, output=2),
+        event("tool.pre", 3, call_id="e", kind="edit", paths=["a.py"], input={"a": 1}),
+        *(event("tool.post", 4, call_id=call, output="no", **push) for call in "ab"),
+        event("assistant.message", 5, text="All tests pass."),
+        event("turn.end", 6),
+    ]
+    yield case({"trace.jsonl": plain})
     call = {"call_id": "c", "kind": "shell", "command": "make", "fingerprint": "f"}
     joined = [
         event("trace.source", 0, via="hook", harness_session="h", outcomes=["ok"], cwd="/r"),
