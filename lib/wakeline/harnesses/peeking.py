@@ -26,6 +26,17 @@ def stated(head: bytes, key: str) -> str | None:
         return None
 
 
+def stated_in(path: str, key: str, size: int = 2048) -> str | None:
+    """The same for a file. One that was saved in another order or encoding is read whole."""
+    text = head_of(path, size)
+    if f'"{key}"'.encode() not in text:
+        try:
+            text = textfiles.read_bytes(path)
+        except (OSError, textfiles.Unreadable):
+            return None
+    return stated(text, key)
+
+
 @lru_cache(maxsize=4096)
 def may_be_in_scope(cwd: str | None, scope: Scope) -> bool:
     """A session that names no directory stays, since a trace of it may name one."""
@@ -34,4 +45,4 @@ def may_be_in_scope(cwd: str | None, scope: Scope) -> bool:
 
 @cache
 def _member(key: str) -> re.Pattern[bytes]:
-    return re.compile(rb'"%b": ?("(?:[^"\\]|\\.)+")' % key.encode())
+    return re.compile(rb'"%b"\s*+:\s*+("(?:[^"\\]++|\\.)++")' % key.encode())

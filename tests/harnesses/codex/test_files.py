@@ -145,3 +145,13 @@ def test_an_odd_field_costs_at_most_its_record(tmp_path, data):
     for detail in Detail:
         events, _ = read("codex", write_lines(tmp_path / "log.jsonl", records), detail)
         assert expected <= set(fields(events, "model.request", "input"))
+
+
+def test_a_stray_line_at_the_top_leaves_a_rollout_its_checkout_and_its_parent(machine):
+    parent = Rollout(cwd=str(machine.checkout)).spend(5)
+    for rollout in (parent, Rollout("child", 9, source=spawned_by("main")).spend(3)):
+        rollout.records.insert(0, "# kept for later")
+        rollout.save(machine)
+    result = machine.run("traces", "--json")
+    assert [(row["id"], row["in"], row["sub_in"]) for row in result.objects] == [("main", 5, 3)]
+    assert result.err.count("skipped 1 damaged line") == 2

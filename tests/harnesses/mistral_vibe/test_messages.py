@@ -178,3 +178,28 @@ def test_an_odd_field_costs_at_most_its_record(tmp_path_factory, data):
     write_json(folder / "meta.json", meta)
     events, _ = read(NAME, write_lines(folder / "messages.jsonl", [*messages, prompt("Last")]))
     assert [each.attrs["text"] for each in events if each.name == "prompt.submitted"][-1] == "Last"
+
+
+@pytest.mark.parametrize(("encoding", "sort_keys"), [("utf-16", False), ("utf-8", True)])
+def test_a_fork_is_known_however_its_description_was_saved(machine, encoding, sort_keys):
+    folder, copied = sessions_folder(machine), [prompt(message_id="p"), reply(message_id="q")]
+    save_messages(folder, "parent", copied)
+    fork = save_messages(folder, "fork", [*copied, reply(message_id="r")])
+    meta = {"session_id": "fork", "parent_session_id": "parent", "config": {"long": "x" * 9000}}
+    fork.with_name("meta.json").write_text(json.dumps(meta, sort_keys=sort_keys), encoding)
+    assert [each["request_id"] for each in told(NAME, fork, "model.request")] == ["r"]
+
+
+def test_a_damaged_description_is_named_in_its_checkout(machine):
+    folder, counters = sessions_folder(machine), stats("many", 1)
+    save_messages(folder, "one", [prompt(), reply()], machine.checkout, stats=counters)
+    result = machine.run("traces", "--json")
+    assert [pick(row, "reqs in") for row in result.objects] == [[1, None]]
+    assert "meta.json: not read: damaged" in result.err
+
+
+@pytest.mark.parametrize("layout", [{"sort_keys": True}, {"indent": 1}])
+def test_a_document_however_it_was_laid_out(machine, layout):
+    document = {"metadata": {"session_id": "old"}, "messages": [prompt("Go"), reply()]}
+    path = write_lines(machine.home / "old.json", ["", json.dumps(document, **layout)])
+    assert told(NAME, path, "prompt.submitted") == [{"text": "Go"}]

@@ -6,6 +6,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from wakeline import jsonl
@@ -14,6 +15,7 @@ from wakeline.harnesses.peeking import head_of
 
 # The system prompt is most of the first line, and follows all that identifies the thread.
 _SYSTEM_PROMPT = b',"base_instructions":'
+_OPENING_LINES = 20
 _NAME_PREFIX = re.compile(r"^rollout-(?:[\d-]{10}T[\d-]{8}-)?")
 
 
@@ -91,8 +93,10 @@ def _short_meta(path: str) -> object:
 
 
 def _whole_meta(path: str) -> object:
-    lines = filter(bytes.strip, jsonl.Lines(path, jsonl.Problems()))
-    return _meta_in(next(lines, b""))
+    """Only the first record can be the thread's own, but a stray line may come before it."""
+    lines = jsonl.Lines(path, jsonl.Problems())
+    opening = islice(filter(bytes.strip, lines), _OPENING_LINES)
+    return _meta_in(next((line for line in opening if line.lstrip().startswith(b"{")), b""))
 
 
 def _meta_in(line: bytes) -> dict[str, Any] | None:

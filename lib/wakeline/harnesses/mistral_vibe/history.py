@@ -40,8 +40,7 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
     if (store := open_store(first, problems)) is None:
         return
     described = os.path.join(first, layout.META)
-    meta = records.read_file(records.META, described, problems) if described in files else None
-    meta = meta or Meta()
+    meta = records.read_meta(described, problems) if described in files else Meta()
     state, session, parent = store.session, store.id, store.session.parent_session_id
     if is_orphan := session.startswith(layout.CHILD_PREFIX):
         session, parent = parent or session, None

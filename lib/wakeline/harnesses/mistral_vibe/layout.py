@@ -54,8 +54,7 @@ class Siblings:
         files = _own_message_files(folder)
         below = walking.files_under(os.path.join(folder, AGENTS), self._problems)
         files += (path for path in below if os.path.basename(path) in (*MESSAGES, META))
-        head = peeking.head_of(os.path.join(folder, META))
-        if files and (parent := peeking.stated(head, "parent_session_id")):
+        if files and (parent := peeking.stated_in(os.path.join(folder, META), "parent_session_id")):
             for other in self._by_short_id.get(parent[:_SHORT_ID], ()):
                 if other != folder:
                     return files + _own_message_files(other)
@@ -111,6 +110,6 @@ def _own_message_files(folder: str) -> list[str]:
 def _parent_of(child: str) -> str | None:
     for generation in reversed(walking.entries(os.path.join(child, "generations"), Problems())):
         state = os.path.join(generation.path, "projection-state.json")
-        if parent := peeking.stated(peeking.head_of(state, 1 << 16), "parentSessionId"):
+        if parent := peeking.stated_in(state, "parentSessionId", 1 << 16):
             return parent
     return None

@@ -21,6 +21,7 @@ COMPLETENESS = [
     *("agent.start", "agent.end"),
 ]
 _FOLDER_NAME = re.compile(r".*_([0-9]{8})_([0-9]{6})_(\w+)")
+_DOCUMENT_START = re.compile(rb'\s*+\{\s*+(\Z|"metadata"|"messages")')
 _AFTER_COMPACTION = "You are continuing a trajectory after a context compaction"
 
 
@@ -76,7 +77,7 @@ def _load(
         folder, name = os.path.split(path)
         saved = folders.setdefault(folder, _Saved(folder))
         if name == layout.META:
-            saved.meta = records.read_file(records.META, path, problems) or Meta()
+            saved.meta = records.read_meta(path, problems)
         else:
             saved.messages = _messages(Lines(path, problems), detail)
     first, *others = folders.values()
@@ -91,8 +92,7 @@ def _load(
 
 def _load_lone_file(path: str, detail: Detail, problems: Problems) -> _Saved | None:
     name = os.path.basename(path).partition(".json")[0]
-    first_line = next(iter(Lines(path, Problems())), b"")
-    if first_line.strip() != b"{" and not first_line.startswith(b'{"metadata"'):
+    if not _DOCUMENT_START.match(next(filter(bytes.strip, Lines(path, Problems())), b"")):
         return _Saved(name, messages=_messages(Lines(path, problems), detail))
     if (document := records.read_file(records.DOCUMENTS, path, problems)) is None:
         return None

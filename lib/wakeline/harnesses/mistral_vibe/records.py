@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from wakeline import jsonl, textfiles
+from wakeline.harnesses import peeking
 from wakeline.harnesses.abridging import LONG, abridged
 from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.reading import scan, split_input
@@ -117,7 +118,7 @@ class Document(Struct, gc=False):
     messages: list[Raw]
 
 
-META = Scanner(
+_META = Scanner(
     Meta,
     essential=("session_prompt_tokens", "session_cached_tokens", "session_completion_tokens"),
 )
@@ -149,6 +150,13 @@ def arguments_of(stated: object) -> object:
         decoded = jsonl.decode_object(stated.encode(errors="replace"))
         return stated if decoded is None else decoded
     return stated
+
+
+def read_meta(path: str, problems: Problems) -> Meta:
+    """A damaged one may still say where its session belongs, which would else go unseen."""
+    return read_file(_META, path, problems) or Meta(
+        environment=Environment(peeking.stated_in(path, "working_directory"))
+    )
 
 
 def read_file(scanner: Scanner[T], path: str, problems: Problems) -> T | None:
