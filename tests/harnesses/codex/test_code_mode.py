@@ -107,7 +107,8 @@ def test_a_script_may_outlive_its_call(machine):
 @pytest.mark.parametrize("detail", Detail)
 def test_every_level_of_detail_has_the_edits_and_launches(machine, detail):
     rollout = Rollout().script("plain", MAKE).ran("n1", "make").script_ended("plain")
-    rollout.script("spelled", EDIT + 'tools.spawn_agent({task_name: "t"});').script_ended("spelled")
+    rollout.script("spelled", EDIT).script_ended("spelled")
+    rollout.script("launch", 'tools.spawn_agent({task_name: "t"});').script_ended("launch")
     rollout.script("computed", "tools[name](patch); tools.exec_command({cmd: make()});")
     rollout.completed("FileChange", id="n2", changes={"b.py": {}})
     rollout.ran("n3", f"apply_patch <<EOF\n{PATCH}\nEOF").script_ended("computed")

@@ -6,7 +6,6 @@ model got, and Codex's own report of the run.
 
 from __future__ import annotations
 
-import re
 from collections import deque
 from typing import TYPE_CHECKING
 
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 
 _OWN_NAMESPACES = ("", "functions", "collaboration", "multi_agent_v1")
 _EDITS_AND_SPAWNS = ("apply_patch", "spawn_agent")
-_mentions_edit_or_spawn = re.compile("|".join(_EDITS_AND_SPAWNS).encode()).search
 _POLLS = {"write_stdin": "session_id", "wait": "cell_id"}
 # These run at the provider's, and are recorded when they are over.
 _HOSTED = ("web_search_call", "image_generation_call")
@@ -142,7 +140,8 @@ class Toolbox:
             self._follows_all
             or name.endswith(_EDITS_AND_SPAWNS)
             or (name in _POLLS and self._polled)
-            or _mentions_edit_or_spawn(memoryview(arguments))
+            or b"apply_patch" in bytes(arguments)
+            or (name == "exec" and b"spawn_agent" in bytes(arguments))
         )
 
     def _unended(self, call_id: str) -> _Call | None:
