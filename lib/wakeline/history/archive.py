@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain, compress
+from itertools import compress
 
 from wakeline import output, paths, textfiles
 from wakeline.events import Event
@@ -126,8 +126,8 @@ class Archive:
         results: dict[int, Findings] = {}
         costs: dict[int, int] = {}
         keys: dict[int, bytes] = {}
-        examined = chain.from_iterable(self._workers.by_slices(_examine, groups))
-        for number, (group, (size, key)) in enumerate(zip(groups, examined, strict=True)):
+        for number, group in enumerate(groups):
+            size, key = cache.examine(group.logs)
             if store and key:
                 key += b"joined" * group.joined
                 if findings := store.get(key):
@@ -157,10 +157,6 @@ class Archive:
         if session.cwd is None or any(log.place_decides for log in group.logs):
             return any(log.placed_in_checkout for log in group.logs)
         return paths.leads_inside(session.cwd, checkout)
-
-
-def _examine(groups: Sequence[Group]) -> list[tuple[int, bytes | None]]:
-    return [cache.examine(group.logs) for group in groups]
 
 
 def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:

@@ -11,7 +11,7 @@ from wakeline.harnesses.logs import Log
 from wakeline.harnesses.trace import NAME as TRACE
 from wakeline.history.survey import Findings
 
-_KEYS_IN_A_SET = 100_000
+_KEYS_IN_A_SET = 5_000
 
 
 class Group(NamedTuple):
@@ -48,12 +48,11 @@ def groups_among(logs: Sequence[Log], found: Sequence[Findings]) -> list[Group]:
 
 
 def _repeated(keys: array[int]) -> set[int]:
-    """A set takes twenty times the memory of an array, so many keys are dealt into piles first."""
-    piles = [keys]
-    if (count := len(keys) // _KEYS_IN_A_SET + 1) > 1:
-        piles = [array("I") for _ in range(count)]
-        for key in keys:
-            piles[key % count].append(key)
+    """The keys are dealt into piles first: one set of them all is slow to fill, and large."""
+    count = len(keys) // _KEYS_IN_A_SET + 1
+    piles = [array("I") for _ in range(count)]
+    for key in keys:
+        piles[key % count].append(key)
     repeats = (Counter(pile) for pile in piles if len(set(pile)) < len(pile))
     return {key for counts in repeats for key, times in counts.items() if times > 1}
 

@@ -63,7 +63,9 @@ class File:
         lines = Lines(self._path, reading.problems)
         launches = () if self._agent else reading.launches
         # Lines are spared from the first request on, and until the file names a second session.
-        session, is_single, spared = None, True, ()
+        session, is_single = None, True
+        spared: tuple[bytes, ...] = ()
+        record: Record | None
         since_request: list[bytes] = []
         for batch in lines.batches():
             reading.held_bytes += sum(map(len, batch))
