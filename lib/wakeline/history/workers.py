@@ -21,7 +21,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_WORKERS = 16
-_LEAST_IN_A_SLICE = 400
+_ITEMS_IN_A_SLICE = 200
 _SPAWNED = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as w; w.serve_spawned()"
 
 
@@ -63,7 +63,7 @@ class Workers:
 
     def by_slices(self, function: Callable[[Sequence[T]], R], items: Sequence[T]) -> list[R]:
         """For a few system calls on each item: the result for each slice of them, in order."""
-        slices = max(1, min(self.count, len(items) // _LEAST_IN_A_SLICE))
+        slices = max(1, len(items) // _ITEMS_IN_A_SLICE)
         bounds = [len(items) * number // slices for number in range(slices + 1)]
         results = dict(self.map(function, [items[start:end] for start, end in pairwise(bounds)]))
         return [results[number] for number in range(slices)]

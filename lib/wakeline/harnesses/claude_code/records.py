@@ -108,6 +108,9 @@ class Record(Struct, gc=False, rename="camel"):
     error: Raw = _ABSENT
     compact_metadata: Raw = _ABSENT
 
+    opened: str | None = field(default=None, name="(never in a log)")
+    """The time of its response's first line, if that was not decoded."""
+
 
 SCANNER = Scanner(
     Record,

@@ -70,7 +70,7 @@ class Transcript:
                 record, origin, self._events
             ):
                 continue
-            self._stated_time = record.timestamp
+            self._stated_time = record.opened or record.timestamp
             note_time(record.timestamp)
             self._agent = (
                 self._agent_of(record, origin) if origin.agent or record.is_sidechain else None
