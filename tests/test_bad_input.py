@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builders import Transcript, event, project_folder, text, usage, use
+from tests.harnesses.codex.builders import Rollout
 from tests.support import write_lines
 from wakeline import config, density, jsonl, textfiles
 from wakeline.history.archive import Archive
@@ -56,6 +57,7 @@ def lines_of(records):
         b'{"type":"assistant","message":"words"}',
         b'{"type":"assistant","message":{"id":"m9","usage":{"output_tokens":"many"}}}',
         b'{"type":"assistant","message":{"id":"m9","usage":{"output_tokens":-5}}}',
+        b'{"type":"assistant","message":{"id":"m9","usage":{"output_tokens":NaN}}}',
         b'{"type":"user","message":{"content":42}}',
         b'{"message":{"id":"m9","usage":{"output_tokens":5}}}',
         b'{"type":"user","deep":' + b"[" * 100_000 + b"]" * 100_000 + b"}",
@@ -139,6 +141,20 @@ def test_a_file_that_cannot_be_read_is_named(machine, content, cause):
     assert (result.status, result.out) == (1, "")
     assert "score: input: not read: " in result.err
     assert cause in result.err
+
+
+def test_an_event_of_no_session_is_damaged(machine):
+    lines = [event("model.request", session=name, output=7) for name in ("task", "")]
+    result = machine.run("trace-events", "--json", write_lines(machine.home / "trace", lines))
+    assert [each["session"] for each in result.objects] == ["task"]
+    assert "skipped 1 damaged line" in result.err
+
+
+def test_damage_is_reported_where_it_hides_whose_a_session_is(machine):
+    log = Rollout(cwd=str(machine.checkout)).spend(5)
+    log.records[0] = json.dumps(log.records[0])[:30]
+    path = log.save(machine)
+    assert machine.run("traces").err == f"traces: {path}: skipped 1 damaged line\n"
 
 
 def test_a_fifo_and_link_loops_do_not_hang(machine):

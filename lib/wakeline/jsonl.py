@@ -129,24 +129,27 @@ def decode_object(text: bytes) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def encode(value: object) -> str:
-    """One line of JSON that is valid UTF-8 and safe to show on a terminal."""
+def encode(value: object, not_finite: object = None) -> str:
+    """One line of JSON that is valid UTF-8 and safe to show on a terminal.
+
+    JSON has no NaN or infinity, so `not_finite` stands in for them.
+    """
     try:
         text = ujson.dumps(value, ensure_ascii=False, escape_forward_slashes=False, allow_nan=False)
     except OverflowError:
-        return encode(_without_infinities(value))
+        return encode(_without_infinities(value, not_finite))
     if text.isprintable():
         return text
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", _SURROGATE.sub("\ufffd", text))
 
 
-def _without_infinities(value: object, depth: int = 0) -> object:
+def _without_infinities(value: object, stand_in: object, depth: int = 0) -> object:
     if isinstance(value, float):
-        return value if value - value == 0 else None
+        return value if value - value == 0 else stand_in
     if depth > 200:
         return None
     if isinstance(value, dict):
-        return {key: _without_infinities(item, depth + 1) for key, item in value.items()}
+        return {key: _without_infinities(item, stand_in, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_without_infinities(item, depth + 1) for item in value]
+        return [_without_infinities(item, stand_in, depth + 1) for item in value]
     return value

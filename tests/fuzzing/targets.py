@@ -47,7 +47,7 @@ def check_log(log_format, text, folder):
     if turn < len(_ANALYSES):
         Archive.of_files([str(paths[0])]).sessions(_ANALYSES[turn])
     else:
-        assert _figures(read(log_format, paths[0], Detail.USAGE)[0]) == _figures(events)
+        assert _figures(read(log_format, paths[0], Detail.COUNTS)[0]) == _figures(events)
     return events
 
 

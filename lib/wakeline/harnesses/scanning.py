@@ -48,7 +48,8 @@ class Scanner(Generic[T]):
         record = jsonl.decode_object(line)
         for _ in range(_MAX_ODD_FIELDS if record is not None else 0):
             try:
-                return self.decode(jsonl.encode(record))
+                # Null would fit a count, and hide that it was NaN.
+                return self.decode(jsonl.encode(record, not_finite=[]))
             except msgspec.ValidationError as error:
                 # The message ends with the place, as in "... - at `$.message.content[0]`".
                 place = re.findall(r"\w+", str(error).rpartition("`$")[2])

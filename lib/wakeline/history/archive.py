@@ -71,7 +71,8 @@ class Archive:
             in_scope = findings.sessions
             if is_narrowed:
                 in_scope = [each for each in in_scope if self._is_in_scope(each, group)]
-            if findings.problems and (in_scope or not findings.sessions):
+            # Damage may be the reason why a log names no directory, or no session at all.
+            if findings.problems and (in_scope or not self._is_elsewhere(findings)):
                 self.problems.update(findings.problems)
             for session in in_scope:
                 self._group_of[session.id] = group
@@ -127,7 +128,7 @@ class Archive:
         costs: dict[int, int] = {}
         keys: dict[int, bytes] = {}
         for number, group in enumerate(groups):
-            size, key = cache.examine(group.logs)
+            size, key = cache.examine(group.logs) if store else (_size_of(group), None)
             if store and key:
                 key += b"joined" * group.joined
                 if findings := store.get(key):
@@ -148,6 +149,10 @@ class Archive:
         progress.close()
         return [results[number] for number in range(len(groups))]
 
+    def _is_elsewhere(self, findings: Findings) -> bool:
+        sessions = findings.sessions
+        return bool(sessions) and (self._harness is not None or all(each.cwd for each in sessions))
+
     def _is_in_scope(self, session: Session, group: Group) -> bool:
         checkout = self._scope.checkout
         if self._harness is not None and self._harness not in session.harnesses:
@@ -157,6 +162,10 @@ class Archive:
         if session.cwd is None or any(log.place_decides for log in group.logs):
             return any(log.placed_in_checkout for log in group.logs)
         return paths.leads_inside(session.cwd, checkout)
+
+
+def _size_of(group: Group) -> int:
+    return sum([textfiles.size_of(path) for log in group.logs for path in log.files])
 
 
 def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:

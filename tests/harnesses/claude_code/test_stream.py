@@ -83,6 +83,10 @@ def test_a_result_alone_gives_totals(figures):
     assert figures("reqs peak in out", [ending(10, 70)]) == [None, None, 10, 70]
 
 
+def test_a_total_stays_within_what_a_trace_may_hold(figures):
+    assert figures("out", [ending(1, 10**15, uuid=name) for name in "xy"]) == [10**15]
+
+
 def review(call):
     report = {"agentId": f"agent-{call}", "usage": usage(50, output=5)}
     return [

@@ -11,7 +11,7 @@ from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.scanning import FAILURES
 from wakeline.jsonl import Lines, Problems
 
-_TIME = b'"timestamp":"'
+_TIME, _CACHE_WRITES = b'"timestamp":"', b'"cache_creation"'
 
 
 class Reading:
@@ -50,6 +50,7 @@ class File:
                 if session:
                     may_sift = held.is_on = False
                     yield from _decoded(held.asides, origin, lines)
+                    yield from _decoded(held.openings, origin, lines)
                 session = record.session_id
             if held.openings and not _stands_for(held.openings, record):
                 yield from _decoded(held.openings, origin, lines)
@@ -72,13 +73,16 @@ class File:
 
 
 def _stands_for(openings: list[bytes], record: Record | None) -> bool:
-    """Whether a record states in full the request that these lines opened. It takes their time."""
+    """Whether a record states all that these lines do of their request. It takes their time."""
     if not (record and record.type == "assistant" and (message := record.message)):
         return False
     first, counts = openings[0], message.usage
-    if not (counts and counts.output_tokens and message.id and first.find(message.id.encode()) > 0):
-        return False
-    if (at := first.rfind(_TIME)) < 0:
+    if not (
+        (counts and counts.output_tokens)
+        and (counts.cache_creation or first.rfind(_CACHE_WRITES) < 0)
+        and (message.id and first.find(message.id.encode()) > 0)
+        and (at := first.rfind(_TIME)) > 0
+    ):
         return False
     record.opened = first[at + len(_TIME) :].partition(b'"')[0].decode(errors="replace")
     openings.clear()

@@ -48,7 +48,7 @@ class Sieve:
     __slots__ = ("_kinds", "_launches", "asides", "is_on", "openings")
 
     def __init__(self, detail: Detail, launches: Collection[str]) -> None:
-        """No aside is held while there are `launches`, whose results name their sub-agents."""
+        """Nothing is held while there are `launches`: any line may tie a sub-agent to one."""
         self._kinds, self._launches = _KINDS.get(detail, ()), launches
         self.is_on = False
         self.asides: list[bytes] = []
@@ -66,16 +66,16 @@ class Sieve:
                     else:
                         yield prose
                     prose = b""
-                if not (self.is_on and line.startswith(kinds, at := line.find(_TYPE))):
-                    yield line
-                elif line[at + _INITIAL] == _OF_MESSAGE and line.endswith(_LINE_ENDS):
-                    prose, envelope = line, line[_PAST_PARENT:at]
-                elif (
-                    not self._launches
-                    and len(line) > _SHORTEST
-                    and line.endswith(_LINE_ENDS)
-                    and line.rfind(_USAGE, -_TAIL) < 0
+                if (
+                    not (self.is_on and line.startswith(kinds, at := line.find(_TYPE)))
+                    or self._launches
+                    or len(line) < _SHORTEST
+                    or not line.endswith(_LINE_ENDS)
                 ):
+                    yield line
+                elif line[at + _INITIAL] == _OF_MESSAGE:
+                    prose, envelope = line, line[_PAST_PARENT:at]
+                elif line.rfind(_USAGE, -_TAIL) < 0:
                     self.asides.append(line)
                 else:
                     yield line

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from msgspec import structs
 
 from wakeline import times
-from wakeline.events import Event, known
+from wakeline.events import TOKEN_COUNTS, Event, known
+from wakeline.harnesses import shapes
 from wakeline.harnesses.claude_code import NAME, folders, sessions
 from wakeline.harnesses.claude_code.agents import Agents
 from wakeline.harnesses.claude_code.records import Message, Record, ToolResult, Usage, text_of
@@ -100,9 +101,10 @@ class _Stream:
                 # `--output-format json` prints nothing but the result.
                 attrs = {"completeness": ["usage.total"], "harness_session": session}
                 yield Event(ts, session, NAME, "log", "trace.source", attrs | {"global_ids": True})
-            for attrs in totals.attributes():
-                attrs |= known(record_id=totals.run)
-                yield Event(ts, session, NAME, "log", "usage.total", attrs)
+            for total in totals.attributes():
+                total |= shapes.capped({key: total[key] for key in TOKEN_COUNTS if key in total})
+                total |= known(record_id=totals.run)
+                yield Event(ts, session, NAME, "log", "usage.total", total)
 
     def _message(self, printed: Printed, message: Message) -> None:
         streamed = self._streaming.get(printed.parent_tool_use_id)

@@ -70,7 +70,7 @@ def _event(record: dict[str, Any]) -> Event | None:
         attrs = {}
     if not (type(session) is type(name) is type(source) is type(via) is str):
         return None
-    if type(attrs) is not dict or not shapes.conform(name, attrs):
+    if not session or type(attrs) is not dict or not shapes.conform(name, attrs):
         return None
     return Event(times.normalise(record.get("ts")), session, source, via, name, attrs)
 

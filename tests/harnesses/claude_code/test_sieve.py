@@ -1,0 +1,212 @@
+"""Lines that go undecoded change no figure. These are laid out as the CLI does, or none would."""
+
+import itertools
+import json
+import uuid
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.builders import at, text, usage, use
+from wakeline.harnesses.claude_code import records
+from wakeline.harnesses.logs import Detail
+from wakeline.history.archive import Archive
+from wakeline.history.choice import Window
+from wakeline.measure.spending import Spending
+from wakeline.measure.usage import Figures, Usage
+
+WORDS = "words " * 80
+THINKING = {"type": "thinking", "thinking": WORDS}
+
+
+class Log:
+    """Each line comes ten minutes after the last."""
+
+    def __init__(self, session_last=False):
+        self.session, self.lines = "one", []
+        self._session_last = session_last
+        self._numbers = itertools.count(1)
+
+    def add(self, **fields):
+        number = next(self._numbers)
+        own, parent = (str(uuid.UUID(int=each)) for each in (number, number - 1))
+        place = {"cwd": "/src/repo", "sessionId": self.session}
+        record = {"parentUuid": parent, "isSidechain": False} | (
+            {} if self._session_last else place
+        )
+        record |= fields | {"uuid": own, "timestamp": at(600 * number)} | place
+        self.lines.append(json.dumps(record, separators=(",", ":")))
+
+    def prompt(self):
+        self.add(type="user", message={"role": "user", "content": WORDS})
+
+    def note(self):
+        self.add(type="progress", data={"type": "hook_progress", "command": WORDS})
+
+    def result(self, call, **details):
+        content = [{"tool_use_id": call, "type": "tool_result", "content": WORDS}]
+        self.add(type="user", message={"role": "user", "content": content}, toolUseResult=details)
+
+    def reply(self, request, *blocks, output=1, **counts):
+        message = {"model": "m", "id": request, "type": "message", "role": "assistant"}
+        message |= {"content": blocks, "stop_reason": "end_turn"}
+        self.add(message=message | {"usage": usage(output=output, **counts)}, type="assistant")
+
+    def turn(self, *blocks):
+        """One request of 100 output tokens, with a line for each block."""
+        request = f"msg_{len(self.lines)}"
+        for number, block in enumerate(blocks, 1):
+            self.reply(request, block, output=100 if number == len(blocks) else 1)
+        for block in blocks:
+            if block["type"] == "tool_use":
+                self.result(block["id"])
+
+    def read(self, folder, analysis):
+        (path := folder / "log.jsonl").write_text("\n".join(self.lines) + "\n")
+        archive = Archive.of_files([str(path)])
+        return archive.sessions(analysis), list(archive.problems.values())
+
+
+@pytest.fixture(params=[False, True], ids=["session first", "session last"])
+def log(request):
+    log = Log(request.param)
+    log.prompt()
+    log.turn(text("Hello"))
+    return log
+
+
+def figures(log, folder):
+    [session], _ = log.read(folder, Usage(None))
+    return Figures(*session.result)
+
+
+def test_only_the_last_line_of_a_response_is_decoded(log, tmp_path, monkeypatch):
+    log.prompt()
+    log.turn(THINKING, text(WORDS), use("Read", file_path="a.py"))
+    log.note()
+    log.turn(THINKING, text("Done"))
+    decode, decoded = records.SCANNER.decode, []
+    monkeypatch.setattr(
+        records.SCANNER, "decode", lambda line: decoded.append(line) or decode(line)
+    )
+    assert figures(log, tmp_path)[:3] == (3, 1, 300)
+    assert [log.lines.index(line.decode().rstrip()) for line in decoded] == [0, 1, 5, 9]
+
+
+def test_a_request_has_the_time_of_its_first_line(log, tmp_path):
+    log.turn(THINKING, text(WORDS), text("Done"))
+    [session], _ = log.read(tmp_path, Spending(Window(), None))
+    assert [slot[0] for slot, *_ in session.result] == ["2026-03-01T10:15Z", "2026-03-01T10:30Z"]
+    assert session.end == at(5 * 600)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problems"),
+    [
+        (lambda line: line[:-40], ["skipped 1 damaged line"]),
+        (lambda line: line.replace('_tokens":1', '_tokens":0'), []),
+        (lambda line: line.replace('"usage"', '"other"'), []),
+    ],
+    ids=["cut off", "zeroed", "without usage"],
+)
+def test_a_first_line_counts_where_the_last_fails(log, tmp_path, spoil, problems):
+    log.reply("msg", THINKING, output=7)
+    log.reply("msg", text("Done"))
+    log.lines[-1] = spoil(log.lines[-1])
+    assert (figures(log, tmp_path).out, log.read(tmp_path, Usage(None))[1]) == (107, problems)
+
+
+def test_cache_writes_that_only_the_first_line_splits(log, tmp_path):
+    log.reply("msg", THINKING, written=9, cache_creation={"ephemeral_1h_input_tokens": 9})
+    log.reply("msg", text("Done"), written=9)
+    [session], _ = log.read(tmp_path, Spending(Window(), None))
+    assert session.result[-1][1]["cache_write_1h"] == 9
+
+
+def test_a_response_that_another_session_repeats_at_once(log, tmp_path):
+    log.reply("msg", text(WORDS), output=7)
+    log.session = "two"
+    log.reply("msg", text(WORDS), output=7)
+    log.turn(text("Done"))
+    sessions, _ = log.read(tmp_path, Usage(None))
+    assert {each.id: Figures(*each.result).out for each in sessions} == {"one": 107, "two": 100}
+
+
+def test_a_side_chain_that_only_its_parents_hold_together(log, tmp_path):
+    log.reply("msg", use("Task", subagent_type="Explore", prompt="Look"))
+    log.reply("msg", use("Task", subagent_type="reviewer", prompt=WORDS))
+    log.prompt()
+    log.reply("side", THINKING, fresh=500)
+    log.reply("side", text("Fine"), fresh=500)
+    log.lines[-3:] = (line.replace('chain":false', 'chain":true') for line in log.lines[-3:])
+    assert figures(log, tmp_path).rev_peak == 500
+
+
+def test_a_launch_that_follows_prose_on_its_line_gets_its_result(log, tmp_path):
+    log.reply("msg", text("Let me ask"), use("Agent", "toolu_a", subagent_type="reviewer"))
+    log.result("toolu_a", agentId="a")
+    log.turn(use("Edit", file_path="a.py"))
+    log.reply("msg_of_agent", text("Fine"), fresh=500)
+    log.lines[-1] = log.lines[-1].replace('"isSidechain":false', '"isSidechain":true,"agentId":"a"')
+    found = figures(log, tmp_path)
+    assert (found.panel, found.edits, found.rev_peak) == (1, 1, 500)
+
+
+def test_an_edit_from_before_the_panel_does_not_count_when_it_is_repeated(log, tmp_path):
+    log.turn(use("Edit", file_path="a.py"))
+    log.turn(use("Agent", subagent_type="reviewer"))
+    log.lines.append(log.lines[2])
+    assert figures(log, tmp_path).edits == 0
+
+
+def test_asides_open_and_end_a_session(log, tmp_path):
+    log.note()
+    log.session = "two"
+    log.prompt()
+    log.turn(text("Hello"))
+    log.prompt()
+    sessions, _ = log.read(tmp_path, Usage(None))
+    spans = [(session.id, session.start, session.end) for session in sessions]
+    assert spans == [("one", at(600), at(1800)), ("two", at(2400), at(3600))]
+
+
+def test_a_request_appended_to_half_a_result_is_reported(log, tmp_path):
+    log.result("toolu_a")
+    log.reply("msg", text("Done"))
+    log.lines[-2:] = [log.lines[-2][:500] + log.lines[-1]]
+    log.turn(text("Done"))
+    assert log.read(tmp_path, Usage(None))[1] == ["skipped 1 damaged line"]
+
+
+BLOCKS = {
+    "thinking": lambda: THINKING,
+    "text": lambda: text(WORDS),
+    "read": lambda: use("Read", file_path="a.py"),
+    "edit": lambda: use("Edit", file_path="a.py"),
+    "panel": lambda: use("Agent", subagent_type="reviewer"),
+}
+STEPS = st.sampled_from(["prompt", "note", "switch"]) | st.lists(
+    st.sampled_from(list(BLOCKS)), min_size=1, max_size=4
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(steps=st.lists(STEPS, max_size=12), session_last=st.booleans())
+def test_every_level_of_detail_gives_the_same_sessions(tmp_path_factory, steps, session_last):
+    log, folder = Log(session_last), tmp_path_factory.getbasetemp()
+    log.turn(text("Hello"))
+    for step in steps:
+        if step == "switch":
+            log.session += "+"
+        elif isinstance(step, str):
+            getattr(log, step)()
+        else:
+            log.turn(*(BLOCKS[name]() for name in step))
+    for analysis in Usage(None), Spending(Window(), None):
+        first, *others = (log.read(folder, analysis._replace(detail=each)) for each in Detail)
+        assert others == [first] * len(others)
+    outputs = (
+        Figures(*each.result).out for each in log.read(folder, Usage(None))[0] if each.result
+    )
+    assert sum(outputs) == 100 * (1 + sum(isinstance(step, list) for step in steps))
