@@ -27,7 +27,7 @@ class Reading:
 
 
 class File:
-    """Asides between two requests of one session are dropped: they cannot begin or end it."""
+    """Asides between a session's first turn and a later request cannot begin or end it."""
 
     def __init__(self, path: str, agent: str | None, reading: Reading) -> None:
         self._path = path
@@ -61,6 +61,8 @@ class File:
                 held.is_on = may_sift
                 yield record, origin
             elif _is_whole(record, line):
+                if record.type == "user" and record.cwd and record.timestamp and not record.is_meta:
+                    held.is_on = may_sift and session is not None
                 yield record, origin
             else:
                 lines.skip(line)
