@@ -17,6 +17,9 @@ _NOTES = (
     b'"type":"progress","data":{"type":"hook_progress"',
     b'"type":"progress","data":{"type":"bash_progress"',
     b'"type":"progress","data":{"message":{"type":"user"',
+    b'"type":"file-history-snapshot"',
+    b'"type":"system","subtype":"turn_duration"',
+    b'"type":"system","subtype":"stop_hook_summary"',
     b'"type":"skill_listing"',
     b'"type":"deferred_tools_delta"',
     b'"type":"hook_success"',
@@ -34,7 +37,7 @@ _PAST_PARENT = len('{"parentUuid":"",') + 36
 _USAGE, _TAIL = b'"input_tokens"', 1300
 _LINE_ENDS = (b"}\n", b"}\r\n")
 # Few of the CLI's lines are shorter, and those are quickly decoded.
-_SHORTEST = 380
+_SHORTEST = 220
 _MOST_HELD_BYTES = 1 << 20
 
 
