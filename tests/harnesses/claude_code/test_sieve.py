@@ -171,6 +171,14 @@ def test_asides_open_and_end_a_session(log, tmp_path):
     assert spans == [("one", at(600), at(1800)), ("two", at(2400), at(3600))]
 
 
+def test_a_replay_of_older_turns_moves_the_start(log, tmp_path):
+    log.prompt()
+    log.turn(text("Then"))
+    log.lines[2:] = (line.replace("2026-03-01", "2026-02-01") for line in log.lines[2:])
+    [session], _ = log.read(tmp_path, Usage(None))
+    assert (session.start, session.end) == ("2026-02-01T10:30:00.000Z", at(1200))
+
+
 def test_a_request_appended_to_half_a_result_is_reported(log, tmp_path):
     log.result("toolu_a")
     log.reply("msg", text("Done"))

@@ -27,7 +27,7 @@ class Reading:
 
 
 class File:
-    """Asides between a session's first turn and a later request cannot begin or end it."""
+    """It drops the asides between two turns of one session, which cannot begin or end it."""
 
     def __init__(self, path: str, agent: str | None, reading: Reading) -> None:
         self._path = path
@@ -39,7 +39,7 @@ class File:
         origin = Origin(folders.session_by_place(self._path), self._agent)
         lines = Lines(self._path, reading.problems)
         held = sieve.Sieve(reading.detail, () if self._agent else reading.launches)
-        session, may_sift = None, sieve.suits(reading.detail)
+        session, latest, may_sift = None, "", sieve.suits(reading.detail)
         record: Record | None
         for line in held.sift(self._counted(lines)):
             try:
@@ -57,12 +57,14 @@ class File:
             if record is None:
                 lines.skip(line)
             elif record.message is not None and record.message.usage is not None and record.type:
+                if (time := str(record.timestamp)) < latest:
+                    yield from _decoded(held.asides, origin, lines)  # A replay has begun.
                 held.asides.clear()
-                held.is_on = may_sift
+                held.is_on, latest = may_sift, time
                 yield record, origin
             elif _is_whole(record, line):
-                if record.type == "user" and record.cwd and record.timestamp and not record.is_meta:
-                    held.is_on = may_sift and session is not None
+                if not latest and _opens_conversation(record):
+                    held.is_on, latest = may_sift, str(record.timestamp)
                 yield record, origin
             else:
                 lines.skip(line)
@@ -72,6 +74,12 @@ class File:
         for batch in lines.batches():
             self._reading.held_bytes += sum(map(len, batch))
             yield batch
+
+
+def _opens_conversation(record: Record) -> bool:
+    """Whether it is a turn that gives the session all that a later one could."""
+    is_turn = record.type == "user" and not record.is_meta
+    return bool(is_turn and record.session_id and record.cwd and record.timestamp)
 
 
 def _stands_for(openings: list[bytes], record: Record | None) -> bool:
