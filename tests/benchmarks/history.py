@@ -8,7 +8,7 @@ from tests.builders import Transcript, project_name, text, usage, use
 
 # Stands in every id, so that one template gives any number of distinct sessions.
 MARK = "@@@@@@@@"
-ENVELOPE = {"parentUuid": None, "isSidechain": False, "userType": "external", "gitBranch": "main"}
+ENVELOPE = {"isSidechain": False, "userType": "external", "gitBranch": "main"}
 WORDS = ("def", "return", "self", "import", '"value"', "\\", "if", "for", "in\n\tresult =", "café")
 COMMANDS = (
     "git status --short",
@@ -38,7 +38,10 @@ class Template:
             content = prose[: int(dice.expovariate(1 / result_size))]
             failed = dice.random() < 0.06
             log.result(call["id"], content, failed, toolUseResult={"stdout": content})
-        lines = (json.dumps(record, separators=(",", ":")) + "\n" for record in log.records)
+        lines = (
+            json.dumps(_as_the_cli_writes(each), separators=(",", ":")) + "\n"
+            for each in log.records
+        )
         self._text = "".join(lines).encode()
         self.size = len(self._text)
 
@@ -59,6 +62,19 @@ class Template:
 
 def session_file(number):
     return f"{number:08x}-0000-4000-8000-000000000000.jsonl"
+
+
+def _as_the_cli_writes(record):
+    """The same record with its keys in the CLI's order, on which the speed of reading depends."""
+    head = {"parentUuid": f"{MARK}-0000-4000-8000-000000000001"} | ENVELOPE
+    head |= {key: record[key] for key in ("cwd", "sessionId")}
+    message = record["message"]
+    if record["type"] == "user":
+        body = {"type": "user", "message": message}
+    else:
+        lead = {"model": message["model"], "id": message["id"], "type": "message"}
+        body = {"message": lead | message, "requestId": record["requestId"], "type": "assistant"}
+    return head | body | record | body
 
 
 def _call(dice, name, number, prose):
