@@ -51,6 +51,7 @@ def lines_of(records):
         b"[1, 2]",
         b"null",
         b"{}",
+        b"{}" * 2000,
         b"\0" * 100,
         b"\xff\xfe\xfd",
         b"{" + b"\0" * 100,
@@ -109,6 +110,10 @@ SAVED = {
         json.dumps(json.loads(line), sort_keys=True).encode() for line in data.splitlines()
     ),
     "gzip": gzip.compress,
+    # In UTF-16, this letter is two newline bytes.
+    "gzip of utf-16": lambda data: gzip.compress(
+        data.decode().replace("{", '{"\u0a0a":0,', 1).encode("utf-16")
+    ),
     "zstd": zstd.compress,
 }
 

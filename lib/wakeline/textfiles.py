@@ -26,7 +26,7 @@ _CHUNK = 1 << 18
 # A chunk with more lines than this is mostly blank ones, which would each cost a reader its time.
 _MOST_LINES_OF_RECORDS = _CHUNK // 32
 _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
-# What stands in for a line past the limit, so that it is counted as damaged like any other.
+# What stands in for a line past a limit, so that it is counted as damaged like any other.
 OVERLONG = b"overlong\n"
 _BLANK_LINES = re.compile(rb"\n\s*\n")
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -137,7 +137,9 @@ def _chunks(path: str) -> Iterator[bytes]:
         elif first.startswith((_GZIP, _ZSTD)):
             file = io.FileIO(descriptor, closefd=False)
             file.seek(0)
-            yield from _as_utf8(_unpacked(file, gzip=first.startswith(_GZIP)))
+            for chunk in _as_utf8(_unpacked(file, gzip=first.startswith(_GZIP))):
+                # Blank lines pack to nothing, so there can be too many even to split.
+                yield _BLANK_LINES.sub(b"\n", chunk) if b"\n" in chunk else chunk
         else:
             yield from _as_utf8(chain([first], rest))
     finally:
@@ -152,8 +154,7 @@ def _unpacked(file: IO[bytes], *, gzip: bool) -> Iterator[bytes]:
             size += len(chunk)
             if size > (limit := UNPACKED_FLOOR + UNPACKED_RATIO * file.tell()):
                 raise Unreadable(f"unpacks to more than {limit >> 20} MiB")
-            # Blank lines pack to nothing, so there can be too many even to split.
-            yield _BLANK_LINES.sub(b"\n", chunk) if b"\n" in chunk else chunk
+            yield chunk
     except (EOFError, corrupt) as error:
         raise Unreadable(f"broken after {size} unpacked bytes: {error}") from None
 

@@ -112,6 +112,15 @@ def test_a_history_of_many_pages_and_slices(machine):
     assert outputs(machine, "-A") == expected
 
 
+def test_new_files_in_a_root_make_no_new_cache(machine):
+    session().save(machine)
+    for name in "ab":
+        session(name).write(machine.home / f"{name}.jsonl")
+        time.sleep(0.05)
+        assert name in outputs(machine, "-A", "--root", machine.home)
+    assert len(cache_files(machine)) == 1
+
+
 def test_a_moved_log(machine, log):
     log.parent.rename(log.parent.with_name("-elsewhere"))
     assert machine.run("traces").out.startswith("no session")

@@ -20,13 +20,14 @@ finally:
     if _hides_backport:
         del sys.modules["typing_extensions"]
 
-__all__ = ["FAILURES", "Count", "Raw", "Scanner", "Struct", "field", "loose"]
+__all__ = ["FAILURES", "Count", "Raw", "Scanner", "Struct", "field", "loose", "split_objects"]
 
 T = TypeVar("T")
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 
 FAILURES = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _MAX_ODD_FIELDS = 100
+_MOST_JOINED = 1000
 
 
 class Scanner(Generic[T]):
@@ -69,6 +70,23 @@ def loose(raw: Raw) -> Any:
             return jsonl.decode(bytes(raw))
         except ValueError:
             return None
+
+
+class _Object(Struct, gc=False):
+    pass
+
+
+def split_objects(line: bytes) -> list[bytes]:
+    """The objects of a line that has several, as where files without a last newline were joined."""
+    try:
+        if (
+            b"}{" in line
+            and 1 < len(msgspec.json.Decoder(_Object).decode_lines(line)) <= _MOST_JOINED
+        ):
+            return list(map(bytes, msgspec.json.Decoder(Raw).decode_lines(line)))
+    except FAILURES:
+        pass
+    return []
 
 
 def _remove(container: Any, place: list[str]) -> bool:

@@ -118,7 +118,7 @@ class Archive:
     def _cache_for(self, analysis: Analysis) -> cache.Cache | None:
         if self._cache_folder is None or analysis.cache_key is None:
             return None
-        subject = (analysis.cache_key, analysis.detail, self._scope, self._sources.readable)
+        subject = (analysis.cache_key, analysis.detail, self._scope, self._sources.roots)
         return cache.Cache(self._cache_folder, repr((*subject, self._harness)))
 
     def _survey(

@@ -29,6 +29,7 @@ class Sources:
     """Made before the sandbox is entered, from names alone; `logs` then looks inside."""
 
     def __init__(self) -> None:
+        self.roots: list[str] = []
         self.readable: list[str] = []
         self._homes: list[tuple[LogFormat, str]] = []
         self._folders: list[str] = []
@@ -43,6 +44,7 @@ class Sources:
         if not present:
             raise Failure(f"no logs: none of these exists: {', '.join(home for _, home in homes)}")
         for log_format, home in present:
+            sources.roots.append(os.path.abspath(home))
             # In a home that may not be entered, the log folders would seem to be absent.
             if os.access(home, os.X_OK):
                 sources._add_home(log_format, os.path.abspath(home))
@@ -54,6 +56,7 @@ class Sources:
     def of_roots(cls, roots: Sequence[str]) -> Sources:
         sources = cls()
         for root in dict.fromkeys(map(_checked_root, roots)):
+            sources.roots.append(root)
             known = len(sources.readable)
             if sources._add_if_home(root):
                 for place in filter(os.path.isdir, sources.readable[known:]):

@@ -132,18 +132,17 @@ class Clock(Observer):
             self._slowest = took, call.event
 
     def rows(self, coverage: Coverage) -> list[Row]:
-        checks = _TIMES
         if missing := self._missing(coverage):
-            return [_row(check, None, missing) for check in checks]
+            return [_row(check, None, missing) for check in _TIMES]
         took, slowest = self._slowest or (0, None)
         tools = f"seconds in {counted(self._calls, 'call')}"
         if slowest:
             tools += f"; slowest {round(took, 3):g} s at {where(slowest)}"
         return [
-            _row(checks[0], round(self._model, 3), "seconds until the model's replies"),
-            _row(checks[1], round(self._tools, 3), tools, slowest),
+            _row(_TIMES[0], round(self._model, 3), "seconds until the model's replies"),
+            _row(_TIMES[1], round(self._tools, 3), tools, slowest),
             _row(
-                checks[2], round(self._waiting, 3), "seconds until prompts, answers and approvals"
+                _TIMES[2], round(self._waiting, 3), "seconds until prompts, answers and approvals"
             ),
         ]
 

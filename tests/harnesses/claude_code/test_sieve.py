@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builders import at, text, usage, use
-from wakeline.harnesses.claude_code import records
+from wakeline.harnesses.claude_code import records, sieve
 from wakeline.harnesses.logs import Detail
 from wakeline.history.archive import Archive
 from wakeline.history.choice import Window
@@ -51,7 +51,8 @@ class Log:
     def reply(self, request, *blocks, output=1, **counts):
         message = {"model": "m", "id": request, "type": "message", "role": "assistant"}
         message |= {"content": blocks, "stop_reason": "end_turn"}
-        self.add(message=message | {"usage": usage(output=output, **counts)}, type="assistant")
+        message |= {"usage": usage(output=output, **counts)}
+        self.add(message=message, requestId=f"req_{request}", type="assistant")
 
     def turn(self, *blocks):
         """One request of 100 output tokens, with a line for each block."""
@@ -177,6 +178,51 @@ def test_a_replay_of_older_turns_moves_the_start(log, tmp_path):
     log.lines[2:] = (line.replace("2026-03-01", "2026-02-01") for line in log.lines[2:])
     [session], _ = log.read(tmp_path, Usage(None))
     assert (session.start, session.end) == ("2026-02-01T10:30:00.000Z", at(1200))
+
+
+def test_a_prompt_of_another_session_between_two_requests(log, tmp_path):
+    log.session = "two"
+    log.prompt()
+    log.session = "one"
+    log.turn(text("Done"))
+    sessions, _ = log.read(tmp_path, Usage(None))
+    assert [(each.id, each.start) for each in sessions] == [("one", at(600)), ("two", at(1800))]
+
+
+def test_asides_that_are_too_large_to_hold_are_decoded(log, tmp_path, monkeypatch):
+    monkeypatch.setattr(sieve, "_MOST_HELD_BYTES", 10)
+    log.prompt()
+    log.session = "two"
+    log.note()
+    sessions, _ = log.read(tmp_path, Usage(None))
+    assert [(each.id, each.end) for each in sessions] == [("one", at(1800)), ("two", at(2400))]
+
+
+def test_an_advisor_has_the_time_of_the_line_that_states_it(log, tmp_path):
+    log.reply("msg", THINKING)
+    log.reply("msg", text(WORDS))
+    log.reply("msg", text("Done"), iterations=[usage(output=50, type="advisor_message", model="a")])
+    [session], _ = log.read(tmp_path, Spending(Window(), None))
+    assert [slot[0] for slot, *_ in session.result if slot[1] == "a"] == ["2026-03-01T10:45Z"]
+
+
+@pytest.mark.parametrize("place", range(7))
+def test_two_whole_records_on_one_line_both_count(log, tmp_path, place):
+    log.prompt()
+    log.turn(THINKING, use("Read", file_path="a.py"))
+    log.turn(text("Done"))
+    log.prompt()
+    log.lines[place : place + 2] = ["".join(log.lines[place : place + 2])]
+    [session], problems = log.read(tmp_path, Usage(None))
+    assert (Figures(*session.result).out, session.end, problems) == (300, at(8 * 600), [])
+
+
+def test_a_request_appended_to_half_an_opening_is_reported(log, tmp_path):
+    log.reply("msg", THINKING)
+    log.reply("other", text("Lost"))
+    log.reply("msg", text("Done"))
+    log.lines[2:4] = [log.lines[2][:500] + log.lines[3]]
+    assert log.read(tmp_path, Usage(None))[1] == ["skipped 1 damaged line"]
 
 
 def test_a_request_appended_to_half_a_result_is_reported(log, tmp_path):

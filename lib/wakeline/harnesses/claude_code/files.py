@@ -8,10 +8,12 @@ from wakeline.harnesses.claude_code import folders, sieve
 from wakeline.harnesses.claude_code.records import CONVERSATION, SCANNER, Record
 from wakeline.harnesses.claude_code.sessions import Origin
 from wakeline.harnesses.logs import Detail
-from wakeline.harnesses.scanning import FAILURES
+from wakeline.harnesses.scanning import FAILURES, split_objects
 from wakeline.jsonl import Lines, Problems
 
 _TIME, _CACHE_WRITES = b'"timestamp":"', b'"cache_creation"'
+# A line names its request no further ahead of its time than this.
+_REQUEST_TO_TIME = 200
 
 
 class Reading:
@@ -45,20 +47,24 @@ class File:
             try:
                 record = decode(line)
             except FAILURES:
+                if joined := split_objects(line):
+                    may_sift = held.is_on = False
+                    yield from _decoded(held.release() + joined, origin, lines)
+                    continue
                 record = None if line.isspace() else SCANNER.repair(line)
             if record is not None and record.session_id != session and record.session_id:
                 if session:
                     may_sift = held.is_on = False
-                    yield from _decoded(held.asides, origin, lines)
-                    yield from _decoded(held.openings, origin, lines)
+                    yield from _decoded(held.release(), origin, lines)
                 session = record.session_id
+                held.session = session.encode()
             if held.openings and not _stands_for(held.openings, record):
-                yield from _decoded(held.openings, origin, lines)
+                yield from _decoded(held.release(), origin, lines)
             if record is None:
                 lines.skip(line)
             elif record.message is not None and record.message.usage is not None and record.type:
                 if (time := str(record.timestamp)) < latest:
-                    yield from _decoded(held.asides, origin, lines)  # A replay has begun.
+                    yield from _decoded(held.release(), origin, lines)  # A replay has begun.
                 held.asides.clear()
                 held.is_on, latest = may_sift, time
                 yield record, origin
@@ -68,7 +74,7 @@ class File:
                 yield record, origin
             else:
                 lines.skip(line)
-        yield from _decoded(held.asides, origin, lines)
+        yield from _decoded(held.release(), origin, lines)
 
     def _counted(self, lines: Lines) -> Iterator[list[bytes]]:
         for batch in lines.batches():
@@ -86,12 +92,13 @@ def _stands_for(openings: list[bytes], record: Record | None) -> bool:
     """Whether a record states all that these lines do of their request. It takes their time."""
     if not (record and record.type == "assistant" and (message := record.message)):
         return False
-    first, counts = openings[0], message.usage
+    first, counts, request = openings[0], message.usage, record.request_id
     if not (
         (counts and counts.output_tokens)
         and (counts.cache_creation or first.rfind(_CACHE_WRITES) < 0)
-        and (message.id and first.find(message.id.encode()) > 0)
-        and (at := first.rfind(_TIME)) > 0
+        and (not counts.iterations or all(turn.type == "message" for turn in counts.iterations))
+        and (at := first.rfind(_TIME)) > _REQUEST_TO_TIME
+        and (request and first.find(request.encode(), at - _REQUEST_TO_TIME, at) > 0)
     ):
         return False
     record.opened = first[at + len(_TIME) :].partition(b'"')[0].decode(errors="replace")
@@ -103,9 +110,10 @@ def _decoded(held: list[bytes], origin: Origin, lines: Lines) -> Iterator[tuple[
     for line in held:
         if (record := SCANNER.scan(line)) is not None and _is_whole(record, line):
             yield record, origin
+        elif joined := split_objects(line):
+            yield from _decoded(joined, origin, lines)
         else:
             lines.skip(line)
-    held.clear()
 
 
 def _is_whole(record: Record, line: bytes) -> bool:

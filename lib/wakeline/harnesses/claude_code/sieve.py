@@ -26,19 +26,20 @@ _NOTES = (
 )
 _BLOCKS = b'"type":"message","role":"assistant","content":['
 _PROSE = (_BLOCKS + b'{"type":"thinking"', _BLOCKS + b'{"type":"text"')
+_NO_PROMPTS = (*_RESULTS, *_NOTES)
 _KINDS = {Detail.COUNTS: (_USER, *_PROSE, *_NOTES), Detail.USAGE: (*_RESULTS, *_PROSE, *_NOTES)}
 # Of all these, only prose has a type with this initial; a second comparison would take longer.
 _INITIAL, _OF_MESSAGE = len(_TYPE), ord("m")
 # From here to their type, the lines of one response are the same.
 _PAST_PARENT = len('{"parentUuid":"",') + 36
 
-# Damage is still noticed where it could cost a request. A request shows its usage this near the
-# end of a line, even where it was appended to a half-written one.
+# A request that was appended to a half-written line should be missed aloud. Nearly all show
+# their usage this near their end.
 _USAGE, _TAIL = b'"input_tokens"', 1300
 _LINE_ENDS = (b"}\n", b"}\r\n")
 # Few of the CLI's lines are shorter, and those are quickly decoded.
 _SHORTEST = 220
-_MOST_HELD_BYTES = 1 << 20
+_MOST_HELD_BYTES = 8 << 20
 
 
 def suits(detail: Detail) -> bool:
@@ -46,18 +47,25 @@ def suits(detail: Detail) -> bool:
 
 
 class Sieve:
-    """Its user empties the two lists, and decodes what turns out to be needed after all."""
+    """Its user switches it on, and empties the two lists."""
 
-    __slots__ = ("_kinds", "_launches", "asides", "is_on", "openings")
+    __slots__ = ("_kinds", "_launches", "asides", "is_on", "openings", "session")
 
     def __init__(self, detail: Detail, launches: Collection[str]) -> None:
         """Nothing is held while there are `launches`: any line may tie a sub-agent to one."""
         self._kinds, self._launches = _KINDS.get(detail, ()), launches
         self.is_on = False
+        self.session = b""
+        """A prompt that does not name this one passes."""
         self.asides: list[bytes] = []
         """Results, notes and prompts: most of the bytes, and none of the usage."""
         self.openings: list[bytes] = []
         """The prose that came just ahead of the line at hand, in the same response."""
+
+    def release(self) -> list[bytes]:
+        """All that is held, for when it turns out to be needed."""
+        lines, self.asides, self.openings = self.asides + self.openings, [], []
+        return lines
 
     def sift(self, batches: Iterable[list[bytes]]) -> Iterator[bytes]:
         kinds, prose, envelope = self._kinds, b"", b""
@@ -78,11 +86,14 @@ class Sieve:
                     yield line
                 elif line[at + _INITIAL] == _OF_MESSAGE:
                     prose, envelope = line, line[_PAST_PARENT:at]
-                elif line.rfind(_USAGE, -_TAIL) < 0:
+                elif line.rfind(_USAGE, -_TAIL) < 0 and (
+                    line.startswith(_NO_PROMPTS, at) or self.session in line
+                ):
                     self.asides.append(line)
                 else:
                     yield line
             if sum(map(len, self.asides)) > _MOST_HELD_BYTES:
-                del self.asides[:-1]
+                overflow, self.asides = self.asides, []
+                yield from overflow
         if prose:
             yield prose
