@@ -19,7 +19,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from docopt import docopt
@@ -50,15 +49,13 @@ def find_peer():
 
 def measure(machine, command):
     """Seconds, and the peak megabytes of the largest process, workers included."""
-    how = {"cwd": machine.checkout, "env": machine.env, "stdout": subprocess.DEVNULL}
-    started = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], **how)
-    _, status, resources = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 2):
-        sys.exit(f"{command} exited {process.returncode}")
-    return seconds, resources.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    # A child's peak starts at its parent's size, so a small process stands between.
+    line = [sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py"), *command]
+    how = {"cwd": machine.checkout, "env": machine.env, "stdout": subprocess.PIPE}
+    status, seconds, megabytes = map(float, subprocess.run(line, check=True, **how).stdout.split())
+    if status not in (0, 2):
+        sys.exit(f"{command} exited {status:.0f}")
+    return seconds, megabytes
 
 
 def compare(machine, peer, works, rounds, before=lambda: None):
