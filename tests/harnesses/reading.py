@@ -62,6 +62,11 @@ def pick(row, keys):
     return [row[key] for key in keys.split()]
 
 
+def untouched(originals, mutated):
+    """The records that `mutate` left alone. To Python, False would equal the 0 that it replaced."""
+    return [record for record in originals if repr(record) in map(repr, mutated)]
+
+
 def mutate(data, records):
     """A copy of the records in which hypothesis has replaced or removed one field."""
     records = copy.deepcopy(records)

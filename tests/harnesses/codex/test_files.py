@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.harnesses.codex.builders import PATCH, Rollout, exited, running, spawned_by
 from tests.harnesses.fields import fields
-from tests.harnesses.reading import mutate, read
+from tests.harnesses.reading import mutate, read, untouched
 from tests.support import write_lines
 from wakeline.harnesses.codex.logs import Rollouts
 from wakeline.harnesses.logs import Detail, Scope
@@ -140,7 +140,7 @@ def varied():
 @given(st.data())
 def test_an_odd_field_costs_at_most_its_record(tmp_path, data):
     records = mutate(data, varied())
-    intact = [each["payload"].get("info") for each in varied() if each in records]
+    intact = [each["payload"].get("info") for each in untouched(varied(), records)]
     expected = {info["last_token_usage"]["input_tokens"] for info in intact if info}
     for detail in Detail:
         events, _ = read("codex", write_lines(tmp_path / "log.jsonl", records), detail)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.builders import at
 from tests.harnesses.fields import fields
-from tests.harnesses.reading import mutate, read
+from tests.harnesses.reading import mutate, read, untouched
 from tests.support import write_lines
 from wakeline.harnesses.gemini_cli.logs import Chats
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Scope
@@ -244,7 +244,7 @@ VARIED = [
 @given(st.data())
 def test_an_odd_field_costs_at_most_its_record(tmp_path, data):
     records = mutate(data, VARIED)
-    intact = [record for record in VARIED if record in records]
+    intact = untouched(VARIED, records)
     expected = {record["tokens"]["output"] for record in intact if "tokens" in record}
     for detail in Detail:
         events, _ = read("gemini-cli", write_lines(tmp_path / "log.jsonl", records), detail)

@@ -33,7 +33,7 @@ _INITIAL, _OF_MESSAGE = len(_TYPE), ord("m")
 # From here to their type, the lines of one response are the same.
 _PAST_PARENT = len('{"parentUuid":"",') + 36
 
-# A request that was appended to a half-written line should be missed aloud. Nearly all show
+# A request that was appended to a half-written line must be reported as lost. Nearly all show
 # their usage this near their end.
 _USAGE, _TAIL = b'"input_tokens"', 1300
 _LINE_ENDS = (b"}\n", b"}\r\n")
