@@ -7,7 +7,7 @@ import os
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.builders import Transcript, event, project_folder, text, usage, use
@@ -295,6 +295,8 @@ def analyse_in_every_way(path):
 def test_damage_to_one_line_leaves_the_others_alone(tmp_path_factory, junk, line, kept):
     lines = lines_of(sample().records)
     lines[line] = lines[line][:kept] + junk
+    # A file that starts like a packed one is refused as a whole, and named.
+    assume(not lines[0].startswith((gzip.compress(b"")[:3], zstd.compress(b"")[:4])))
     path = tmp_path_factory.getbasetemp() / "damaged.jsonl"
     path.write_bytes(b"\n".join(lines))
     [figures] = analyse_in_every_way(path)

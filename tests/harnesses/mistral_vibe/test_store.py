@@ -192,6 +192,11 @@ def test_no_name_in_a_store_leads_out_of_it(save, name, change):
     assert list(problems) == [str(path.parent / name)]
 
 
+def test_an_empty_manifest_is_named(save):
+    _, problems = read(NAME, path := save(one_turn() | {MANIFEST: {}}))
+    assert problems == {str(path.parent / MANIFEST): "not read: it lists nothing"}
+
+
 def test_a_store_without_its_pointer_is_named(machine, save):
     (path := save(one_turn())).unlink()
     assert f"{path}: not read" in machine.run("sessions", "-A").err

@@ -53,9 +53,10 @@ class Store:
     def __init__(self, folder: str, session: str, generation: str, problems: Problems) -> None:
         self.id = session
         self._folder, self._generation, self._problems = folder, generation, problems
-        self._manifest = (
-            self._read(store_records.MANIFESTS, generation, "manifest.json") or Manifest()
-        )
+        manifest = self._read(store_records.MANIFESTS, generation, "manifest.json")
+        if manifest == Manifest():
+            self._reject_manifest(generation, "it lists nothing")
+        self._manifest = manifest or Manifest()
         self._snapshot = self._snapshot_of(generation)
         self.checkpoint = (
             self._manifest.checkpoint
