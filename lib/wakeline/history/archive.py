@@ -128,7 +128,7 @@ class Archive:
         costs: dict[int, int] = {}
         keys: dict[int, bytes] = {}
         for number, group in enumerate(groups):
-            size, key = cache.examine(group.logs) if store else (_size_of(group), None)
+            size, key = cache.examine(group.logs) if store else (survey.bytes_in(group.logs), None)
             if store and key:
                 key += b"joined" * group.joined
                 if findings := store.get(key):
@@ -162,10 +162,6 @@ class Archive:
         if session.cwd is None or any(log.place_decides for log in group.logs):
             return any(log.placed_in_checkout for log in group.logs)
         return paths.leads_inside(session.cwd, checkout)
-
-
-def _size_of(group: Group) -> int:
-    return sum([textfiles.size_of(path) for log in group.logs for path in log.files])
 
 
 def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:

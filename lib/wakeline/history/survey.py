@@ -111,6 +111,10 @@ def read_joined(
     return join(*readings_of(logs, detail, problems), has_copies=has_copies)
 
 
+def bytes_in(logs: Sequence[Log]) -> int:
+    return sum([size_of(path) for log in logs for path in log.files])
+
+
 def readings_of(
     logs: Sequence[Log], detail: Detail, problems: Problems
 ) -> tuple[list[Iterable[Event]], list[Iterable[Event]]]:
@@ -118,7 +122,7 @@ def readings_of(
     traces = [log for log in logs if log.format == TRACE]
     # A trace holds every event, and each must find its twin.
     detail = Detail.EVERYTHING if traces else max(detail, Detail.USAGE)
-    small = sum(size_of(path) for log in logs for path in log.files) <= _KEPT_BYTES
+    small = bytes_in(logs) <= _KEPT_BYTES
 
     def read(log: Log) -> Iterable[Event]:
         reading = _Reading(log, detail, problems)
