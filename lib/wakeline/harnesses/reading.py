@@ -2,19 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
-
-from wakeline.harnesses.scanning import FAILURES, Raw, Scanner
-
-T = TypeVar("T")
-
-
-def scan(scanner: Scanner[T], text: bytes | Raw) -> T | None:
-    """The record in a text; None if it is damaged."""
-    try:
-        return scanner.decode(text)
-    except FAILURES:
-        return scanner.repair(bytes(text))
+from typing import Any
 
 
 def split_input(

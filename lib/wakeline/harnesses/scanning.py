@@ -38,11 +38,12 @@ class Scanner(Generic[T]):
         self.decode = msgspec.json.Decoder(shape, strict=False).decode
         self._essential = essential
 
-    def scan(self, line: bytes) -> T | None:
+    def scan(self, text: bytes | Raw) -> T | None:
+        """The record in a text; None if it is damaged."""
         try:
-            return self.decode(line)
+            return self.decode(text)
         except FAILURES:
-            return self.repair(line)
+            return self.repair(bytes(text))
 
     def repair(self, line: bytes) -> T | None:
         """The record without the fields that do not fit its shape; None if it is damaged."""

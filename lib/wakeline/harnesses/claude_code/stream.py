@@ -24,7 +24,6 @@ from wakeline.harnesses.claude_code.stream_records import (
 from wakeline.harnesses.claude_code.stream_totals import Totals
 from wakeline.harnesses.claude_code.transcript import Transcript
 from wakeline.harnesses.logs import Detail
-from wakeline.harnesses.reading import scan
 from wakeline.jsonl import Lines, Problems
 
 # Prompts are printed only on request.
@@ -39,7 +38,7 @@ def read(path: str, detail: Detail, problems: Problems) -> Iterator[Event]:
     lines = Lines(path, problems)
     held = 0
     for line in lines:
-        printed = scan(SCANNER, line)
+        printed = SCANNER.scan(line)
         if printed is None or not printed.type:
             lines.skip(line)
             continue

@@ -11,7 +11,6 @@ from wakeline.harnesses.copilot_cli.conversation import HANDLERS, Conversation
 from wakeline.harnesses.copilot_cli.opening import opening_of
 from wakeline.harnesses.copilot_cli.records import DATA, RECORDS, VERSION, Data, Record
 from wakeline.harnesses.logs import Detail
-from wakeline.harnesses.reading import scan
 from wakeline.jsonl import Lines, Problems
 
 _KNOWN_VERSIONS = (VERSION, str(VERSION), None)
@@ -24,7 +23,7 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
     lines = Lines(path, problems)
     seen: set[int] = set()
     for number, line in enumerate(lines):
-        record = scan(RECORDS, line)
+        record = RECORDS.scan(line)
         if record is None or not record.type:
             lines.skip(line)
         elif record.type not in HANDLERS:
@@ -45,7 +44,7 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
 def _data_of(record: Record, detail: Detail) -> Data | None:
     if record.type == "tool.execution_complete" and detail < Detail.EVERYTHING:
         record.data = abridged(record.data)
-    return scan(DATA, record.data or b"{}")
+    return DATA.scan(record.data or b"{}")
 
 
 def _is_new(line: bytes, seen: set[int]) -> bool:

@@ -8,7 +8,6 @@ from typing import Annotated
 
 from wakeline import jsonl
 from wakeline.harnesses.gemini_cli import documents
-from wakeline.harnesses.reading import scan
 from wakeline.harnesses.scanning import Raw, Scanner, Struct, field
 
 # isort: split
@@ -109,7 +108,7 @@ def _listed(texts: Iterable[bytes], listed_in: str, lines: jsonl.Lines) -> Itera
 
 
 def _decode(line: bytes) -> Record | None:
-    record = scan(_SCANNER, line)
+    record = _SCANNER.scan(line)
     if record is not None:
         record.size = len(line)
     return record

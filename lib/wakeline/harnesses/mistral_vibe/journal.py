@@ -15,7 +15,6 @@ from wakeline.harnesses.mistral_vibe.store_records import (
     Payload,
     Session,
 )
-from wakeline.harnesses.reading import scan
 from wakeline.harnesses.scanning import Raw
 from wakeline.jsonl import Lines
 
@@ -44,11 +43,11 @@ class Journal:
         """Without `replay`, the changes to the history are passed over."""
         wanted = _ACTIONS + _PROJECTIONS if replay else _ACTIONS
         for line in lines:
-            record = scan(JOURNAL_RECORDS, line)
+            record = JOURNAL_RECORDS.scan(line)
             if record is None or not record.type:
                 lines.skip(line)
             elif record.type in wanted:
-                payload = scan(PAYLOADS, record.payload)
+                payload = PAYLOADS.scan(record.payload)
                 if payload is None or not self._take(payload):
                     lines.skip()
 
@@ -83,7 +82,7 @@ class Journal:
                 self._replaces_history = True
                 self._appended.clear()
                 return self._append(change.entries)
-            case "replace_entry" if entry := scan(ENTRIES, change.entry):
+            case "replace_entry" if entry := ENTRIES.scan(change.entry):
                 name = change.id or entry.id
                 if name in self._appended:
                     self._appended[name] = entry
@@ -97,7 +96,7 @@ class Journal:
         return True
 
     def _append(self, texts: list[Raw]) -> bool:
-        entries = [scan(ENTRIES, text) for text in texts]
+        entries = [ENTRIES.scan(text) for text in texts]
         for entry in filter(None, entries):
             # Ids are not always unique.
             name = entry.id if entry.id not in self._appended else f"\0{len(self._appended)}"

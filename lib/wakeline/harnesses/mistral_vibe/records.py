@@ -8,7 +8,7 @@ from wakeline import jsonl, textfiles
 from wakeline.harnesses import peeking
 from wakeline.harnesses.abridging import LONG, abridged
 from wakeline.harnesses.logs import Detail
-from wakeline.harnesses.reading import scan, split_input
+from wakeline.harnesses.reading import split_input
 from wakeline.harnesses.scanning import Count, Raw, Scanner, Struct, field
 from wakeline.jsonl import Problems
 from wakeline.textfiles import Unreadable
@@ -128,9 +128,9 @@ _AUTHORS = Scanner(Author)
 
 
 def message_in(text: bytes, detail: Detail) -> Message | None:
-    if len(text) > LONG and detail < Detail.EVERYTHING and scan(_AUTHORS, text) == Author("tool"):
-        return scan(_MESSAGES, abridged(Raw(text)))
-    return scan(_MESSAGES, text)
+    if len(text) > LONG and detail < Detail.EVERYTHING and _AUTHORS.scan(text) == Author("tool"):
+        return _MESSAGES.scan(abridged(Raw(text)))
+    return _MESSAGES.scan(text)
 
 
 def counts_of(whole_input: int | None, cached: int | None, output: int | None) -> dict[str, Any]:
@@ -162,7 +162,7 @@ def read_meta(path: str, problems: Problems) -> Meta:
 def read_file(scanner: Scanner[T], path: str, problems: Problems) -> T | None:
     """A file that is one record; None, and a problem, if it is not."""
     try:
-        record = scan(scanner, textfiles.read_bytes(path))
+        record = scanner.scan(textfiles.read_bytes(path))
     except (OSError, Unreadable) as error:
         problems.unread(path, error)
         return None

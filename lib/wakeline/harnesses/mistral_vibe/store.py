@@ -17,7 +17,6 @@ from wakeline.harnesses.mistral_vibe import layout, store_records
 from wakeline.harnesses.mistral_vibe.journal import Journal
 from wakeline.harnesses.mistral_vibe.records import read_file
 from wakeline.harnesses.mistral_vibe.store_records import Entry, Item, Listing, Manifest, Snapshot
-from wakeline.harnesses.reading import scan
 from wakeline.harnesses.scanning import FAILURES, Scanner
 from wakeline.jsonl import Problems
 from wakeline.textfiles import Unreadable
@@ -142,7 +141,7 @@ class Store:
     def _scanned(self, scanner: Scanner[T], items: Iterable[Raw], path: str) -> Iterator[T]:
         damaged = 0
         for raw in items:
-            if (item := scan(scanner, raw)) is not None:
+            if (item := scanner.scan(raw)) is not None:
                 yield item
             else:
                 damaged += 1
