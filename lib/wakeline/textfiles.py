@@ -61,24 +61,26 @@ def size_of(path: str) -> int:
 
 def open_regular(path: str) -> io.BufferedReader:
     """Open a file for reading, but never wait on a FIFO or a device."""
-    return io.BufferedReader(io.FileIO(_open_descriptor(path)), 1 << 16)
+    return io.BufferedReader(io.FileIO(_open(path)[0]), 1 << 16)
 
 
-def _open_descriptor(path: str) -> int:
+def _open(path: str) -> tuple[int, int]:
+    """Its descriptor and its size."""
     if path in _spools:
         descriptor = os.dup(_spools[path].fileno())
         os.lseek(descriptor, 0, os.SEEK_SET)
     else:
         descriptor = os.open(path, _READ_FLAGS)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "Not a regular file", path)
-    return descriptor
+    return descriptor, status.st_size
 
 
 def read_head(path: str, size: int) -> bytes:
     """The first bytes of a file as they are, for a quick look at thousands of files."""
-    descriptor = _open_descriptor(path)
+    descriptor, _ = _open(path)
     try:
         return os.read(descriptor, size)
     finally:
@@ -127,13 +129,14 @@ def _finished(start: io.BytesIO, length: int, end: bytes) -> bytes:
 
 def _chunks(path: str) -> Iterator[bytes]:
     """The content of a file in pieces, unpacked and as UTF-8."""
-    descriptor = _open_descriptor(path)
+    descriptor, size = _open(path)
     try:
         first = os.read(descriptor, _CHUNK)
         rest = iter(partial(os.read, descriptor, _CHUNK), b"")
         if first.startswith(b'{"'):
             yield first
-            yield from rest
+            if len(first) != size:
+                yield from rest
         elif first.startswith((_GZIP, _ZSTD)):
             file = io.FileIO(descriptor, closefd=False)
             file.seek(0)

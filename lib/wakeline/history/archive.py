@@ -55,11 +55,12 @@ class Archive:
     def sessions(self, analysis: Analysis) -> list[Session]:
         """The sessions in scope, by start, each with the result of the analysis."""
         store = self._cache_for(analysis)
-        groups = [Group((log,)) for log in self._logs]
+        logs = list(self._stamps)
+        groups = [Group((log,)) for log in logs]
         found = self._survey(groups, analysis, store)
-        if overlapping := overlaps.groups_among(self._logs, found):
+        if overlapping := overlaps.groups_among(logs, found):
             absorbed = {log for group in overlapping for log in group.logs}
-            apart = [log not in absorbed for log in self._logs]
+            apart = [log not in absorbed for log in logs]
             groups = [*compress(groups, apart), *overlapping]
             found = [*compress(found, apart), *self._survey(overlapping, analysis, store)]
         if store is not None:
@@ -105,12 +106,21 @@ class Archive:
         return self._group_of[session.id].logs
 
     @cached_property
-    def _logs(self) -> list[Log]:
-        logs = self._sources.logs(self._scope, self.problems, self._workers)
+    def _stamps(self) -> dict[Log, cache.Stamp]:
+        """The logs, as they were when they were listed."""
+        examine = cache.stamp_of if self._cache_folder else _stamp_without_key
+        stamps = self._sources.logs(self._scope, self.problems, self._workers, examine)
         # Only a trace can join the logs of different harnesses, or name a source of its own.
-        if self._harness and not any(log.format == TRACE for log in logs):
-            return [log for log in logs if formats()[log.format].harness in (None, self._harness)]
-        return logs
+        if self._harness and not any(log.format == TRACE for log in stamps):
+            wanted = (None, self._harness)
+            return {log: stamps[log] for log in stamps if formats()[log.format].harness in wanted}
+        return stamps
+
+    def _stamp_of(self, group: Group) -> cache.Stamp:
+        if not group.joined:
+            return self._stamps[group.logs[0]]
+        sizes, keys = zip(*(self._stamps[log] for log in group.logs), strict=True)
+        return sum(sizes), b"".join([*keys, b"joined"]) if all(keys) else None
 
     def _groups_of(self, sessions: Sequence[Session]) -> list[Group]:
         return list(dict.fromkeys(self._group_of[session.id] for session in sessions))
@@ -128,9 +138,8 @@ class Archive:
         costs: dict[int, int] = {}
         keys: dict[int, bytes] = {}
         for number, group in enumerate(groups):
-            size, key = cache.examine(group.logs) if store else (survey.bytes_in(group.logs), None)
+            size, key = self._stamp_of(group)
             if store and key:
-                key += b"joined" * group.joined
                 if findings := store.get(key):
                     results[number] = findings
                     continue
@@ -162,6 +171,10 @@ class Archive:
         if session.cwd is None or any(log.place_decides for log in group.logs):
             return any(log.placed_in_checkout for log in group.logs)
         return paths.leads_inside(session.cwd, checkout)
+
+
+def _stamp_without_key(log: Log) -> cache.Stamp:
+    return survey.bytes_in(log), None
 
 
 def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:

@@ -6,7 +6,7 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from typing import IO, Any
@@ -24,6 +24,9 @@ _FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 _CANONICAL = 2
 _ENTRIES_IN_A_PAGE = 500
 
+Stamp = tuple[int, bytes | None]
+"""The size of a log, and a key that changes whenever the log does, if there can be one."""
+
 
 def make_folder() -> str | None:
     """The user's private cache folder; None where there can be none."""
@@ -37,23 +40,21 @@ def make_folder() -> str | None:
     return folder
 
 
-def examine(logs: Sequence[Log]) -> tuple[int, bytes | None]:
-    """The size of these logs, and a key that changes whenever they do, if there can be one."""
+def stamp_of(log: Log) -> Stamp:
     size = 0
     marks: list[int] = []
     now, settled = time.time_ns(), True
-    for log in logs:
-        for path in log.files:
-            try:
-                status = os.stat(path)
-            except OSError:
-                settled = False
-                continue
-            changed, place = status.st_ctime_ns, crc32(path.encode("utf-8", "surrogatepass"))
-            size += status.st_size
-            marks += place, status.st_ino, status.st_size, status.st_mtime_ns, changed
-            if now - changed < _COARSE_TICK_NS:
-                settled &= now - changed >= _FINE_TICK_NS and changed % 1_000_000_000 > 0
+    for path in log.files:
+        try:
+            status = os.stat(path)
+        except OSError:
+            settled = False
+            continue
+        changed, place = status.st_ctime_ns, crc32(path.encode("utf-8", "surrogatepass"))
+        size += status.st_size
+        marks += place, status.st_ino, status.st_size, status.st_mtime_ns, changed
+        if now - changed < _COARSE_TICK_NS:
+            settled &= now - changed >= _FINE_TICK_NS and changed % 1_000_000_000 > 0
     return size, marshal.dumps(marks, _CANONICAL) if settled else None
 
 

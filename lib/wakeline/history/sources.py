@@ -6,10 +6,10 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from wakeline import jsonl, textfiles
 from wakeline.errors import Failure, describe
@@ -17,6 +17,8 @@ from wakeline.harnesses import walking
 from wakeline.harnesses.logs import Log, LogFormat, Scope, formats
 from wakeline.history.workers import Workers
 from wakeline.jsonl import Problems
+
+T = TypeVar("T")
 
 _LOG_SUFFIXES = walking.log_suffixes(".jsonl", ".json", ".ndjson")
 _RECORDS_TO_RECOGNISE = 200
@@ -95,26 +97,30 @@ class Sources:
                 )
         return sources
 
-    def logs(self, scope: Scope, problems: Problems, workers: Workers) -> list[Log]:
+    def logs(
+        self, scope: Scope, problems: Problems, workers: Workers, examine: Callable[[Log], T]
+    ) -> dict[Log, T]:
+        """Each log with what `examine` says of it, which the worker that finds it asks."""
         problems.update(self._closed_homes)
         shelves = [
             (each.name, shelf)
             for each, home in self._homes
             for shelf in each.shelves(home, problems)
         ]
-        found: list[Log] = []
-        for logs, failures in workers.by_slices(partial(_search, scope), shelves):
-            found += map(Log._make, logs)
+        found: dict[Log, T] = {}
+        for logs, results, failures in workers.by_slices(partial(_search, scope, examine), shelves):
+            found.update(zip(map(Log._make, logs), results, strict=True))
             problems.update(failures)
         loose = [*self._files, *self._loose_files(problems)]
         taken = {os.path.normpath(path) for log in found for path in log.files} if loose else set()
         for path in loose:
             if os.path.normpath(path) not in taken and (each := self._format_of(path, problems)):
-                found.append(log := each.log_at(path, scope, problems))
+                log = each.log_at(path, scope, problems)
+                found[log] = examine(log)
                 # A log may consult another session's, in another folder, without holding it.
                 folder = os.path.dirname(log.files[0]) if self._files else ""
                 taken.update(os.path.normpath(f) for f in log.files if f.startswith(folder))
-        return list(dict.fromkeys(found))
+        return found
 
     def _add_home(self, log_format: LogFormat, root: str) -> bool:
         places = log_format.places(root)
@@ -149,13 +155,13 @@ class Sources:
         return None
 
 
-def _search(scope: Scope, shelves: Sequence[tuple[str, str]]) -> tuple[list[Any], Problems]:
+def _search(
+    scope: Scope, examine: Callable[[Log], T], shelves: Sequence[tuple[str, str]]
+) -> tuple[list[Any], list[T], Problems]:
     """The logs come as plain tuples, which pickle is many times faster with."""
     problems, known = Problems(), formats()
-    logs = [
-        tuple(log) for name, shelf in shelves for log in known[name].find(shelf, scope, problems)
-    ]
-    return logs, problems
+    logs = [log for name, shelf in shelves for log in known[name].find(shelf, scope, problems)]
+    return list(map(tuple, logs)), list(map(examine, logs)), problems
 
 
 def _first_records(path: str, problems: Problems) -> Iterator[list[dict[str, Any]]]:

@@ -111,8 +111,8 @@ def read_joined(
     return join(*readings_of(logs, detail, problems), has_copies=has_copies)
 
 
-def bytes_in(logs: Sequence[Log]) -> int:
-    return sum([size_of(path) for log in logs for path in log.files])
+def bytes_in(log: Log) -> int:
+    return sum(map(size_of, log.files))
 
 
 def readings_of(
@@ -122,7 +122,7 @@ def readings_of(
     traces = [log for log in logs if log.format == TRACE]
     # A trace holds every event, and each must find its twin.
     detail = Detail.EVERYTHING if traces else max(detail, Detail.USAGE)
-    small = bytes_in(logs) <= _KEPT_BYTES
+    small = sum(map(bytes_in, logs)) <= _KEPT_BYTES
 
     def read(log: Log) -> Iterable[Event]:
         reading = _Reading(log, detail, problems)
@@ -182,7 +182,7 @@ def _survey(events: Iterable[Event], analysis: Analysis, problems: Problems) -> 
     sessions, keys, tangled = [], array("I"), False
     for each in followed.values():
         sessions.append(summary := each.summary())
-        keys.extend(each.keys(summary))
+        keys.fromlist(each.keys(summary))
         tangled = tangled or each.is_tangled(summary)
     return Findings(sessions, keys.tobytes(), tangled, dict(problems))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
 from typing import Any
 
 from wakeline.events import Event
@@ -72,9 +72,13 @@ class Transcripts(LogFormat):
         return Log(NAME, (path, *companions), named, scope.name is not None)
 
     def read(self, log: Log, detail: Detail, problems: Problems) -> Iterator[Event]:
+        return self._read(log.files, detail, problems)
+
+    @cached_property
+    def _read(self) -> Callable[[Sequence[str], Detail, Problems], Iterator[Event]]:
         from wakeline.harnesses.claude_code import reader
 
-        return reader.read(log.files, detail, problems)
+        return reader.read
 
 
 class Streams(LogFormat):

@@ -177,3 +177,12 @@ def stated_outcome(record: Record) -> str | None:
     if record.tool_denial_kind:
         return "interrupted" if record.tool_denial_kind == "interrupted" else "refused"
     return "refused" if member(loose(record.permission_decision), "decision") == "reject" else None
+
+
+def is_whole(record: Record, line: bytes) -> bool:
+    if record.type not in CONVERSATION:
+        return bool(record.type)
+    if (message := record.message) is not None:
+        return message.content is not None or message.usage is not None
+    # A person's turn that states nothing but its time is not damaged.
+    return record.type == "user" and bool(record.timestamp) and b'"message"' not in line

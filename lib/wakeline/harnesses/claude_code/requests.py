@@ -20,7 +20,7 @@ class Requests:
     """The `origin` of counts is any object that stands for the place where they were written."""
 
     def __init__(self) -> None:
-        self._open: dict[str, tuple[Event, object]] = {}
+        self._open: dict[str | None, tuple[Event, object]] = {}
         self._closed: Seen | None = None
         self._side_model: str | None = None
 
@@ -35,30 +35,24 @@ class Requests:
         in_main: bool,
     ) -> Event | None:
         """The event of a request, new or corrected; None if this record adds nothing to it."""
-        if request and request in self._open:
+        attrs = usage.attrs_of(counts, request, model)
+        if request in self._open:
             event, last_origin = self._open[request]
-            attrs = event.attrs
             if in_main:
-                attrs.pop("agent_id", None)  # A side chain's copy came first.
-            if origin is last_origin:
-                stale = not counts.output_tokens and usage.is_zeroed(counts)
-            else:
-                stale = (counts.output_tokens or 0) < attrs["output"] or usage.is_zeroed(counts)
-            if stale:
+                event.attrs.pop("agent_id", None)  # A side chain's copy came first.
+            is_behind = origin is not last_origin and attrs["output"] < event.attrs["output"]
+            if is_behind or usage.is_zeroed(counts):
                 return None
-            attrs.pop("partial", None)
+            event.attrs.pop("partial", None)
+            event.attrs.update(attrs)
         elif self._closed is not None and request in self._closed:
             return None
         else:
-            attrs = {"request_id": request} if request else {}
             event = emit("model.request", attrs)
         if request:
             self._open[request] = event, origin
-        if model:
-            attrs["model"] = model
-        usage.set_counts(attrs, counts)
         if partial:
-            attrs["partial"] = True
+            event.attrs["partial"] = True
         return event
 
     def count_advisors(
@@ -74,7 +68,7 @@ class Requests:
             event = self.count(emit, name, turn.model, turn, origin, partial=False, in_main=in_main)
             if event is not None:
                 event.attrs["purpose"] = "advisor"
-                asker = self._open.get(request or "")
+                asker = self._open.get(request)
                 if asker and "origin_session" in asker[0].attrs:
                     event.attrs["origin_session"] = asker[0].attrs["origin_session"]
 

@@ -1,99 +1,108 @@
-"""Hold back the lines of a transcript that a level of detail can do without, undecoded.
+"""Decode only the lines of a transcript that a low level of detail needs.
 
-It knows lines only as the CLI lays them out. Any other passes, and so costs only time.
+The others are held back, and dropped when the next request shows that they neither began nor
+ended a session. Most of the bytes go that way.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import chain
 
+from wakeline.harnesses.claude_code.layout import OPENING, PROMPT, kinds_of
+from wakeline.harnesses.claude_code.records import SCANNER, Record, is_whole
+from wakeline.harnesses.claude_code.sessions import Origin
 from wakeline.harnesses.logs import Detail
+from wakeline.harnesses.scanning import FAILURES
 
-# A line is told by how it goes on from its first type.
-_TYPE = b'"type":"'
-_USER = b'"type":"user","message":{"role":"user",'
-_RESULTS = (_USER + b'"content":[{"tool_use_id"', _USER + b'"content":[{"type":"tool_result"')
-_NOTES = (
-    b'"type":"progress","data":{"type":"hook_progress"',
-    b'"type":"progress","data":{"type":"bash_progress"',
-    b'"type":"progress","data":{"message":{"type":"user"',
-    b'"type":"file-history-snapshot"',
-    b'"type":"system","subtype":"turn_duration"',
-    b'"type":"system","subtype":"stop_hook_summary"',
-    b'"type":"skill_listing"',
-    b'"type":"deferred_tools_delta"',
-    b'"type":"hook_success"',
-)
-_BLOCKS = b'"type":"message","role":"assistant","content":['
-_PROSE = (_BLOCKS + b'{"type":"thinking"', _BLOCKS + b'{"type":"text"')
-_NO_PROMPTS = (*_RESULTS, *_NOTES)
-_KINDS = {Detail.COUNTS: (_USER, *_PROSE, *_NOTES), Detail.USAGE: (*_RESULTS, *_PROSE, *_NOTES)}
-# Of all these, only prose has a type with this initial; a second comparison would take longer.
-_INITIAL, _OF_MESSAGE = len(_TYPE), ord("m")
-# From here to their type, the lines of one response are the same.
-_PAST_PARENT = len('{"parentUuid":"",') + 36
+LEVELS = (Detail.COUNTS, Detail.USAGE)
 
-# A request that was appended to a half-written line must be reported as lost. Nearly all show
-# their usage this near their end.
-_USAGE, _TAIL = b'"input_tokens"', 1300
-_LINE_ENDS = (b"}\n", b"}\r\n")
-# Few of the CLI's lines are shorter, and those are quickly decoded.
-_SHORTEST = 220
+_TIME, _CACHE_WRITES = b'"timestamp":"', b'"cache_creation"'
+_TIME_WIDTH, _QUOTE = len("2026-03-01T09:59:02.120Z"), ord('"')
+# A line names its request no further ahead of its time than this.
+_REQUEST_TO_TIME = 300
 _MOST_HELD_BYTES = 8 << 20
+_DAMAGED = Record()
 
 
-def suits(detail: Detail) -> bool:
-    return detail in _KINDS
+def sift(
+    batches: Iterator[list[bytes]],
+    detail: Detail,
+    launches: Collection[str],
+    origin: Origin,
+    decode_each: Callable[[Iterable[bytes]], Iterator[tuple[Record, Origin]]],
+) -> Iterator[tuple[Record, Origin]]:
+    """The records that are needed. After damage, or in a second session, that is all of them.
+
+    Nothing is held ahead of the first turn, nor while there are `launches`: any line may then
+    tie a sub-agent to one.
+    """
+    decode, holds_prompts = SCANNER.decode, detail is Detail.COUNTS
+    held: list[bytes] = []
+    session, latest, opening = "", "", b""
+    for batch in batches:
+        lines = iter(batch)
+        for line, kind in zip(lines, kinds_of(batch), strict=True):
+            if (
+                kind is not None
+                and latest
+                and not launches
+                and (kind is not PROMPT or (holds_prompts and session.encode() in line))
+            ):
+                if kind is OPENING and not opening:
+                    opening = line
+                held.append(line)
+                continue
+
+            try:
+                record = decode(line)
+            except FAILURES:
+                record = _DAMAGED
+            session = session or record.session_id or ""
+            is_request = record.message and record.message.usage and record.type
+            if (record.session_id != session and record.session_id) or not (
+                is_request or is_whole(record, line)
+            ):
+                yield from decode_each(chain(held, [line], lines, chain.from_iterable(batches)))
+                return
+
+            time = str(record.timestamp)
+            # A request that is older than the one before it begins a replay.
+            if (opening and not _stands_for(opening, record)) or (is_request and time < latest):
+                yield from decode_each(held)
+                held.clear()
+            if is_request or (not latest and _opens_conversation(record)):
+                latest = time
+                held.clear()
+            opening = b""
+            yield record, origin
+        if held and sum(map(len, held)) > _MOST_HELD_BYTES:
+            yield from decode_each(held)
+            held.clear()
+    yield from decode_each(held)
 
 
-class Sieve:
-    """Its user switches it on, and empties the two lists."""
+def _opens_conversation(record: Record) -> bool:
+    """Whether it is a turn that gives the session all that a later one could."""
+    is_turn = record.type == "user" and not record.is_meta
+    return bool(is_turn and record.session_id and record.cwd and record.timestamp)
 
-    __slots__ = ("_kinds", "_launches", "asides", "is_on", "openings", "session")
 
-    def __init__(self, detail: Detail, launches: Collection[str]) -> None:
-        """Nothing is held while there are `launches`: any line may tie a sub-agent to one."""
-        self._kinds, self._launches = _KINDS.get(detail, ()), launches
-        self.is_on = False
-        self.session = b""
-        """A prompt that does not name this one passes."""
-        self.asides: list[bytes] = []
-        """Results, notes and prompts: most of the bytes, and none of the usage."""
-        self.openings: list[bytes] = []
-        """The prose that came just ahead of the line at hand, in the same response."""
-
-    def release(self) -> list[bytes]:
-        """All that is held, for when it turns out to be needed."""
-        lines, self.asides, self.openings = self.asides + self.openings, [], []
-        return lines
-
-    def sift(self, batches: Iterable[list[bytes]]) -> Iterator[bytes]:
-        kinds, prose, envelope = self._kinds, b"", b""
-        for batch in batches:
-            for line in batch:
-                if prose:
-                    if line.startswith(envelope, _PAST_PARENT):
-                        self.openings.append(prose)
-                    else:
-                        yield prose
-                    prose = b""
-                if (
-                    not (self.is_on and line.startswith(kinds, at := line.find(_TYPE)))
-                    or self._launches
-                    or len(line) < _SHORTEST
-                    or not line.endswith(_LINE_ENDS)
-                ):
-                    yield line
-                elif line[at + _INITIAL] == _OF_MESSAGE:
-                    prose, envelope = line, line[_PAST_PARENT:at]
-                elif line.rfind(_USAGE, -_TAIL) < 0 and (
-                    line.startswith(_NO_PROMPTS, at) or self.session in line
-                ):
-                    self.asides.append(line)
-                else:
-                    yield line
-            if sum(map(len, self.asides)) > _MOST_HELD_BYTES:
-                overflow, self.asides = self.asides, []
-                yield from overflow
-        if prose:
-            yield prose
+def _stands_for(opening: bytes, record: Record) -> bool:
+    """Whether a record states all that its response's first line does. It takes that one's time."""
+    if record.type != "assistant" or (message := record.message) is None:
+        return False
+    counts, request = message.usage, record.request_id
+    at = opening.rfind(_TIME)
+    start = at + len(_TIME)
+    end = start + _TIME_WIDTH
+    if not (
+        (counts and counts.output_tokens)
+        and (counts.cache_creation or opening.rfind(_CACHE_WRITES) < 0)
+        and (not counts.iterations or all(turn.type == "message" for turn in counts.iterations))
+        and (at > _REQUEST_TO_TIME and end < len(opening) and opening[end] == _QUOTE)
+        and (request and opening.rfind(request.encode(), at - _REQUEST_TO_TIME, at) > 0)
+    ):
+        return False
+    record.opened = opening[start:end].decode("latin-1")
+    return True

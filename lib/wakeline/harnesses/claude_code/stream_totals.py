@@ -119,9 +119,7 @@ def _same_input(one: Counter[str], other: Counter[str]) -> bool:
 
 
 def _counts_of(counts: Usage) -> Counter[str]:
-    attrs: dict[str, Any] = {}
-    usage.set_counts(attrs, counts)
-    return Counter(attrs)
+    return Counter(usage.attrs_of(counts, request=None, model=None))
 
 
 def _counts_of_model(counts: ModelUsage) -> dict[str, int]:

@@ -29,6 +29,8 @@ KINDS = {
     "Write": "edit",
     "exit_plan_mode": "ask",
 }
+# The calls that a session's figures depend on.
+MEASURED = {name for name, kind in KINDS.items() if kind in ("edit", "agent")}
 
 _INTERRUPTIONS = (
     "[Request interrupted",

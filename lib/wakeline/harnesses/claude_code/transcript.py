@@ -33,7 +33,6 @@ _SIDE_REQUEST_AGENT = "model-calls"
 # The API's ids of calls are unique. A gateway may number its calls afresh in each request.
 _UNIQUE_CALL = "toolu_"
 _LEAST_HELD_EVENTS = 64
-_MEASURED = {name for name, kind in tools.KINDS.items() if kind in ("edit", "agent")}
 # The origin of counts that come from progress records.
 _PROGRESS = object()
 
@@ -61,7 +60,6 @@ class Transcript:
         self._early_results: dict[str | None, Event] = {}
         # Replays and side chains repeat records.
         self._is_new = Seen().is_new
-        self._last_counted: tuple[object, ...] = ()
 
     def take(self, records: Iterable[tuple[Record, Origin]]) -> None:
         note_time = self._sessions.stated_times.append
@@ -139,28 +137,27 @@ class Transcript:
             return
         request = message.id or record.request_id
         if (counts := message.usage) is not None:
-            # A request is written once for each of its blocks, as a rule with the same counts.
             is_partial = message.stop_reason is None or record.is_aborted_mid_stream is True
-            counted = (request, counts, is_partial, origin, self._agent, record.session_id)
-            if counted != self._last_counted or not request:
-                self._last_counted, in_main = counted, self._agent is None
-                event = self._requests.count(
-                    self._emit, request, message.model, counts, origin, is_partial, in_main
-                )
-                if event is not None:
-                    self._latest_request[self._agent] = event
-                    self._answered = record.request_id, event
-                    if (
-                        record.request_session_id
-                        or record.forked_from
-                        or event.session != self._sessions.current
-                    ):
-                        self._sessions.note_copy(event, record)
-                if counts.iterations:
-                    self._requests.count_advisors(self._emit, request, counts, origin, in_main)
+            in_main = self._agent is None
+            event = self._requests.count(
+                self._emit, request, message.model, counts, origin, is_partial, in_main
+            )
+            if event is not None:
+                self._latest_request[self._agent] = event
+                self._answered = record.request_id, event
+                if (
+                    record.request_session_id
+                    or record.forked_from
+                    or event.session != self._sessions.current
+                ):
+                    self._sessions.note_copy(event, record)
+            if counts.iterations:
+                self._requests.count_advisors(self._emit, request, counts, origin, in_main)
         if type(message.content) is list:
             for block in message.content:
-                if block.type == "tool_use" and (self._wants_outcomes or block.name in _MEASURED):
+                if block.type == "tool_use" and (
+                    self._wants_outcomes or block.name in tools.MEASURED
+                ):
                     self._call(block, request)
         if self._wants_texts:
             self._say(message, request)

@@ -7,14 +7,23 @@ from typing import Any
 from wakeline.harnesses.claude_code.records import Usage
 
 
-def set_counts(attrs: dict[str, Any], usage: Usage) -> None:
-    attrs["input"] = usage.input_tokens or 0
-    attrs["cache_write"] = usage.cache_creation_input_tokens or 0
-    attrs["cache_read"] = usage.cache_read_input_tokens or 0
-    attrs["output"] = usage.output_tokens or 0
+def attrs_of(usage: Usage, request: str | None, model: str | None) -> dict[str, Any]:
+    attrs: dict[str, Any] = {
+        "request_id": request,
+        "model": model,
+        "input": usage.input_tokens or 0,
+        "cache_write": usage.cache_creation_input_tokens or 0,
+        "cache_read": usage.cache_read_input_tokens or 0,
+        "output": usage.output_tokens or 0,
+    }
+    if not request:
+        del attrs["request_id"]
+    if not model:
+        del attrs["model"]
     if usage.cache_creation and (hour := usage.cache_creation.ephemeral_1h_input_tokens):
         attrs["cache_write_1h"] = hour
         attrs["cache_write"] = attrs["cache_write"] or hour
+    return attrs
 
 
 def is_zeroed(usage: Usage) -> bool:
