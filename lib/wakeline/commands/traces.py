@@ -8,6 +8,7 @@ from wakeline import output, times
 from wakeline.commands import selection
 from wakeline.commands.command import Arguments, Command
 from wakeline.errors import UsageError
+from wakeline.harnesses.logs import Detail
 from wakeline.history.choice import Window, short_ids
 from wakeline.history.survey import Session
 from wakeline.measure.grouping import Grouping, sums_by
@@ -99,7 +100,7 @@ class Traces(Command):
         return bool(rows)
 
     def _spending(self, window: Window) -> Spending:
-        return Spending(window, self.prices, self.selection.usage().detail)
+        return Spending(window, self.prices, max(self.selection.usage().detail, Detail.USAGE))
 
     def _report(self, sums: Iterable[Spent]) -> None:
         self.status = self.selection.report()

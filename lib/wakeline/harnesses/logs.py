@@ -22,7 +22,8 @@ class Detail(IntEnum):
 
     COUNTS = 0
     """What of USAGE can change the figures of a log that is joined with no other: no edit before
-    the first launch of a sub-agent, and no prompt between two of a session's turns."""
+    the first launch of a sub-agent, and no prompt between two of a session's turns. A request
+    may have the time of its last record, and lack `cache_write_1h`."""
     USAGE = 1
     """Requests, totals, prompts, sub-agents, and `tool.pre` of the kinds `edit` and `agent`."""
     OUTCOMES = 2

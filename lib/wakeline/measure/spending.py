@@ -49,7 +49,7 @@ class Spending(NamedTuple):
     window: Window
     prices: str | None
     """The edition of the price tables, if the cost is wanted."""
-    detail: Detail = Detail.COUNTS
+    detail: Detail = Detail.USAGE
 
     @property
     def cache_key(self) -> str | None:

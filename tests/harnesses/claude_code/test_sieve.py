@@ -18,22 +18,23 @@ from wakeline.measure.usage import Figures, Usage
 
 WORDS = "words " * 80
 THINKING = {"type": "thinking", "thinking": WORDS}
+LAYOUTS = ["model last", "session first", "session last"]
 
 
 class Log:
     """Each line comes ten minutes after the last."""
 
-    def __init__(self, session_last=False):
-        self.session, self.lines = "one", []
-        self._session_last = session_last
+    def __init__(self, layout):
+        self.session, self.cwd, self.lines = "one", "/src/repo", []
+        self._layout = layout
         self._numbers = itertools.count(1)
 
     def add(self, **fields):
         number = next(self._numbers)
         own, parent = (str(uuid.UUID(int=each)) for each in (number, number - 1))
-        place = {"cwd": "/src/repo", "sessionId": self.session}
+        place = {"cwd": self.cwd, "sessionId": self.session}
         record = {"parentUuid": parent, "isSidechain": False} | (
-            {} if self._session_last else place
+            {} if self._layout == "session last" else place
         )
         record |= fields | {"uuid": own, "timestamp": at(600 * number)} | place
         self.lines.append(json.dumps(record, separators=(",", ":")))
@@ -50,6 +51,8 @@ class Log:
 
     def reply(self, request, *blocks, output=1, **counts):
         message = {"model": "m", "id": request, "type": "message", "role": "assistant"}
+        if self._layout == "model last":
+            message["model"] = message.pop("model")
         message |= {"content": blocks, "stop_reason": "end_turn"}
         message |= {"usage": usage(output=output, **counts)}
         self.add(message=message, requestId=f"req_{request}", type="assistant")
@@ -69,7 +72,7 @@ class Log:
         return archive.sessions(analysis), list(archive.problems.values())
 
 
-@pytest.fixture(params=[False, True], ids=["session first", "session last"])
+@pytest.fixture(params=LAYOUTS)
 def log(request):
     log = Log(request.param)
     log.prompt()
@@ -82,17 +85,53 @@ def figures(log, folder):
     return Figures(*session.result)
 
 
-def test_only_the_last_line_of_a_response_is_decoded(log, tmp_path, monkeypatch):
+@pytest.fixture
+def decoded(log, monkeypatch):
+    """The numbers of the lines that get decoded."""
+    decode, numbers = records.SCANNER.decode, []
+
+    def spy(line):
+        numbers.append([each.strip() for each in log.lines].index(line.decode().strip()))
+        return decode(line)
+
+    monkeypatch.setattr(records.SCANNER, "decode", spy)
+    return numbers
+
+
+@pytest.mark.parametrize("line_end", ["", "\r"])
+def test_only_the_last_line_of_a_response_is_decoded(log, tmp_path, decoded, line_end):
     log.prompt()
-    log.turn(THINKING, text(WORDS), use("Read", file_path="a.py"))
+    log.turn(THINKING, text(WORDS), use("Grep", pattern="a"), use("Read", file_path="a.py"))
     log.note()
     log.turn(THINKING, text("Done"))
-    decode, decoded = records.SCANNER.decode, []
-    monkeypatch.setattr(
-        records.SCANNER, "decode", lambda line: decoded.append(line) or decode(line)
-    )
+    log.lines = [line + line_end for line in log.lines]
     assert figures(log, tmp_path)[:3] == (3, 1, 300)
-    assert [log.lines.index(line.decode().rstrip()) for line in decoded] == [0, 1, 5, 9]
+    assert decoded == [0, 1, 6, 11]
+
+
+@pytest.mark.parametrize("tool", ["Edit", "MultiEdit", "NotebookEdit", "Write"])
+def test_an_edit_counts_when_its_response_goes_on(log, tmp_path, tool):
+    log.turn(use("Task", subagent_type="reviewer"), text("Asked"))
+    log.turn(use(tool, file_path="a.py"), use("Read", file_path="a.py"))
+    log.turn(text("Done"))
+    found = figures(log, tmp_path)
+    assert (found.panel, found.edits) == (1, 1)
+
+
+def test_all_that_follows_damage_is_checked(log, tmp_path):
+    log.prompt()
+    log.result("toolu_a")
+    log.turn(text("Done"))
+    log.lines[2] = log.lines[2][:-40]
+    log.lines[3] = log.lines[3].replace("words", '"', 1)
+    assert log.read(tmp_path, Usage(None))[1] == ["skipped 2 damaged lines"]
+
+
+def test_a_bracket_in_the_directory(log, tmp_path):
+    log.cwd = "/src/repo/app/[id]"
+    log.turn(THINKING, use("Read", file_path="a.py"))
+    log.turn(text(WORDS), text("Done"))
+    assert figures(log, tmp_path)[:3] == (3, 1, 300)
 
 
 def test_a_request_has_the_time_of_its_first_line(log, tmp_path):
@@ -246,9 +285,9 @@ STEPS = st.sampled_from(["prompt", "note", "switch"]) | st.lists(
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
-@given(steps=st.lists(STEPS, max_size=12), session_last=st.booleans())
-def test_every_level_of_detail_gives_the_same_sessions(tmp_path_factory, steps, session_last):
-    log, folder = Log(session_last), tmp_path_factory.getbasetemp()
+@given(steps=st.lists(STEPS, max_size=12), layout=st.sampled_from(LAYOUTS))
+def test_every_level_of_detail_gives_the_same_sessions(tmp_path_factory, steps, layout):
+    log, folder = Log(layout), tmp_path_factory.getbasetemp()
     log.turn(text("Hello"))
     for step in steps:
         if step == "switch":
@@ -258,7 +297,8 @@ def test_every_level_of_detail_gives_the_same_sessions(tmp_path_factory, steps, 
         else:
             log.turn(*(BLOCKS[name]() for name in step))
     for analysis in Usage(None), Spending(Window(), None):
-        first, *others = (log.read(folder, analysis._replace(detail=each)) for each in Detail)
+        levels = (each for each in Detail if each >= analysis.detail)
+        first, *others = (log.read(folder, analysis._replace(detail=each)) for each in levels)
         assert others == [first] * len(others)
     outputs = (
         Figures(*each.result).out for each in log.read(folder, Usage(None))[0] if each.result

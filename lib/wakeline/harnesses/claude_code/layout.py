@@ -78,5 +78,7 @@ def kinds_of(lines: list[bytes]) -> list[Kind | None]:
         elif line.startswith(_USER, at - _TO_USER):
             kind = PROMPT
         block_at = 0
-        kinds.append(kind if kind is not None and line.rfind(_REPLY, -_TAIL) < 0 else None)
+        if kind is not None and len(line) > _TAIL and line.rfind(_REPLY, -_TAIL) > 0:
+            kind = None
+        kinds.append(kind)
     return kinds

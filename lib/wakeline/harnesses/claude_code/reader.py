@@ -23,6 +23,10 @@ _RECORDS_AT_ONCE = 32
 
 
 def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[Event]:
+    return chain.from_iterable(_releases(files, detail, problems))
+
+
+def _releases(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[list[Event]]:
     agents = Agents()
     transcript, reading = Transcript(detail, agents), Reading(detail, agents.awaited, problems)
     streams = []
@@ -38,8 +42,8 @@ def read(files: Sequence[str], detail: Detail, problems: Problems) -> Iterator[E
         transcript.take(chain([first], islice(records, _RECORDS_AT_ONCE)))
         if reading.held_bytes > _HELD_BYTES:
             reading.held_bytes = 0
-            yield from transcript.release()
-    yield from transcript.finish()
+            yield transcript.release()
+    yield transcript.finish()
 
 
 def _time_of(line: tuple[Record, Origin]) -> str | None:

@@ -18,9 +18,8 @@ from wakeline.harnesses.scanning import FAILURES
 LEVELS = (Detail.COUNTS, Detail.USAGE)
 
 _TIME, _CACHE_WRITES = b'"timestamp":"', b'"cache_creation"'
-_TIME_WIDTH, _QUOTE = len("2026-03-01T09:59:02.120Z"), ord('"')
-# A line names its request no further ahead of its time than this.
-_REQUEST_TO_TIME = 300
+# A line names its request this near its end. One that was appended to half a line is longer.
+_REQUEST_TO_END = 700
 _MOST_HELD_BYTES = 8 << 20
 _DAMAGED = Record()
 
@@ -38,6 +37,7 @@ def sift(
     tie a sub-agent to one.
     """
     decode, holds_prompts = SCANNER.decode, detail is Detail.COUNTS
+    stands_for = _has_counts_of if detail is Detail.COUNTS else _takes_place_of
     held: list[bytes] = []
     session, latest, opening = "", "", b""
     for batch in batches:
@@ -66,14 +66,16 @@ def sift(
                 yield from decode_each(chain(held, [line], lines, chain.from_iterable(batches)))
                 return
 
-            time = str(record.timestamp)
-            # A request that is older than the one before it begins a replay.
-            if (opening and not _stands_for(opening, record)) or (is_request and time < latest):
+            if opening and not stands_for(opening, record):
                 yield from decode_each(held)
                 held.clear()
-            if is_request or (not latest and _opens_conversation(record)):
-                latest = time
+            if is_request:
+                if (time := str(record.timestamp)) < latest:
+                    yield from decode_each(held)  # A replay has begun.
                 held.clear()
+                latest = time
+            elif not latest and _opens_conversation(record):
+                latest = str(record.timestamp)
             opening = b""
             yield record, origin
         if held and sum(map(len, held)) > _MOST_HELD_BYTES:
@@ -88,21 +90,24 @@ def _opens_conversation(record: Record) -> bool:
     return bool(is_turn and record.session_id and record.cwd and record.timestamp)
 
 
-def _stands_for(opening: bytes, record: Record) -> bool:
-    """Whether a record states all that its response's first line does. It takes that one's time."""
-    if record.type != "assistant" or (message := record.message) is None:
-        return False
-    counts, request = message.usage, record.request_id
-    at = opening.rfind(_TIME)
-    start = at + len(_TIME)
-    end = start + _TIME_WIDTH
+def _has_counts_of(opening: bytes, record: Record) -> bool:
+    """Whether a record is a later line of the same request, with counts that replace these."""
+    counts, request = record.message and record.message.usage, record.request_id
+    return bool(
+        (counts and counts.output_tokens and record.type == "assistant")
+        and (request and opening.rfind(request.encode(), -_REQUEST_TO_END) > 0)
+    )
+
+
+def _takes_place_of(opening: bytes, record: Record) -> bool:
+    """Whether it also states the rest of what a request's first line does. It takes its time."""
+    counts = record.message and record.message.usage
+    start = opening.rfind(_TIME, -_REQUEST_TO_END) + len(_TIME)
     if not (
-        (counts and counts.output_tokens)
-        and (counts.cache_creation or opening.rfind(_CACHE_WRITES) < 0)
-        and (not counts.iterations or all(turn.type == "message" for turn in counts.iterations))
-        and (at > _REQUEST_TO_TIME and end < len(opening) and opening[end] == _QUOTE)
-        and (request and opening.rfind(request.encode(), at - _REQUEST_TO_TIME, at) > 0)
+        (counts and _has_counts_of(opening, record) and start >= len(_TIME))
+        and (counts.cache_creation or _CACHE_WRITES not in opening)
+        and all(turn.type == "message" for turn in counts.iterations or ())
     ):
         return False
-    record.opened = opening[start:end].decode("latin-1")
+    record.opened = opening[start:].partition(b'"')[0].decode(errors="replace")
     return True
