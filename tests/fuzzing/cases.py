@@ -5,15 +5,17 @@ A record takes one line, so that it can be changed alone. `>> PATH` is written o
 
 import json
 import re
+from functools import partial
 
 HEADING = re.compile(rb"^(>>?) ((?:\w[\w.-]*/)*\w[\w.-]*)\n", re.MULTILINE)
+_compact = partial(json.dumps, separators=(",", ":"))
 
 
 def case(files, indented=False):
     """`files` has the records of each path. The first file leads the log."""
     lines = []
     for path, records in files.items():
-        lines += (f"{'>>' if indented else '>'} {path}", *map(json.dumps, records))
+        lines += (f"{'>>' if indented else '>'} {path}", *map(_compact, records))
     return "".join(line + "\n" for line in lines).encode()
 
 

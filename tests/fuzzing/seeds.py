@@ -5,6 +5,7 @@ import json
 from tests.builders import Transcript, at, event, text, usage, use
 from tests.export import test_atif_input as trajectories
 from tests.fuzzing.cases import case
+from tests.harnesses.claude_code import test_sieve as sifted
 from tests.harnesses.claude_code import test_stream as streams
 from tests.harnesses.codex import builders as rollouts
 from tests.harnesses.copilot_cli.builders import EventLog, counts
@@ -146,6 +147,13 @@ def claude_code():
     agent.reply(use("Edit", "e", file_path="a.py"))
     yield case({"session-1.jsonl": log.records})
     yield case({"s.jsonl": log.records[3:], "s/subagents/agent-a.jsonl": agent.records})
+    for layout in sifted.LAYOUTS:
+        laid_out = sifted.Log(layout)
+        laid_out.prompt()
+        laid_out.turn(text("So"), use("Read", file_path="a.py"))
+        laid_out.note()
+        laid_out.turn(text("Done"))
+        yield case({"one.jsonl": map(json.loads, laid_out.lines)})
 
 
 def claude_code_stream():

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.builders import Transcript, at, project_folder, text, usage, use
+from tests.harnesses.reading import read
 from tests.support import write_lines
+from wakeline.harnesses.logs import Detail
 
 
 def by_id(machine, command="traces", *options):
@@ -221,6 +223,16 @@ def test_progress_records_count_once_beside_the_agents_own_file(machine):
         )
     row = only_row(machine, log)
     assert (row["reqs"], row["sub_reqs"], row["sub_out"]) == (0, 2, 51)
+
+
+@pytest.mark.parametrize("detail", Detail)
+def test_a_call_that_a_side_chain_copied_earlier_is_the_main_threads(tmp_path, detail):
+    log, side = Transcript(start=60), Transcript()
+    log.call("Agent", subagent_type="reviewer")
+    side.records = [record | {"agentId": "a", "timestamp": at(0)} for record in log.records]
+    side.write(tmp_path / "session-1" / "subagents" / "agent-a.jsonl")
+    events, _ = read("claude-code", log.write(tmp_path / "session-1.jsonl"), detail)
+    assert {each.attrs.get("agent_id") for each in events if "tool_name" in each.attrs} == {None}
 
 
 def test_a_side_chains_copy_stays_with_the_main_session(machine):

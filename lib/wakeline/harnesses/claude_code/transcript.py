@@ -58,6 +58,8 @@ class Transcript:
         self._answered: tuple[str | None, Event] | None = None
         self._open_calls: dict[str, Event] = {}
         self._early_results: dict[str | None, Event] = {}
+        # A side chain's copy of a call can come first, and is the main thread's after all.
+        self._agent_calls: dict[tuple[str | None, str | None], list[Event]] = {}
         # Replays and side chains repeat records.
         self._is_new = Seen().is_new
 
@@ -98,8 +100,11 @@ class Transcript:
         self._events = []
         self._early_results.clear()
         for event in ready:
-            if event.name == "model.request" and (request := event.attrs.get("request_id")):
+            request = event.attrs.get("request_id")
+            if event.name == "model.request" and request:
                 self._requests.close(request)
+            elif event.name == "tool.pre":
+                self._agent_calls.pop((event.attrs.get("call_id"), request), None)
         return ready
 
     def finish(self) -> list[Event]:
@@ -171,8 +176,9 @@ class Transcript:
         kind = tools.KINDS.get(block.name or "", "other")
         call = block.id
         if call and not self._is_new(("call", call, call.startswith(_UNIQUE_CALL) or request)):
-            if self._agent is None and call in self._open_calls:
-                self._open_calls[call].attrs.pop("agent_id", None)
+            if self._agent is None:
+                for copy in self._agent_calls.pop((call, request), ()):
+                    copy.attrs.pop("agent_id", None)
             return
         if kind == "edit" and not self._wants_edits:
             return
@@ -189,6 +195,8 @@ class Transcript:
             self._agents.launch(attrs, arguments)
             self._wants_edits = True
         event = self._emit("tool.pre", attrs)
+        if self._agent is not None:
+            self._agent_calls[call, request] = [event]
         if call and self._wants_outcomes and not self._adopt_result(call, attrs):
             self._open_calls[call] = event
 
@@ -248,7 +256,9 @@ class Transcript:
             attrs["output"] = text
         if started:
             self._agent, lane = attrs.get("agent_id"), self._agent
-            self._emit("tool.post", attrs).session = started.session
+            ended = self._emit("tool.post", attrs)
+            ended.session = started.session
+            self._agent_calls.get((call, attrs.get("request_id")), []).append(ended)
             self._agent = lane
         else:
             self._early_results[call] = self._emit("tool.post", attrs)
