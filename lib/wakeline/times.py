@@ -20,7 +20,7 @@ def normalise(value: object) -> str | None:
     try:
         if type(value) is str:
             moment = _parse(value)
-            if len(value) == 24 and value[10::13] == "TZ" and value[19] == ".":
+            if len(value) == 24 and value[10] == "T" and value[19] == "." and value[23] == "Z":
                 return value
             return stamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
         if type(value) is int or type(value) is float:

@@ -1,20 +1,14 @@
-"""Tell what the lines of a transcript are without decoding them.
+"""Pick out the lines of a transcript that can bear on its figures, without decoding any.
 
-It knows lines only as the CLI lays them out. Any other is of no kind, and so gets decoded.
+It knows lines only as the CLI lays them out. Any other is picked, and so costs only time.
 """
 
 from __future__ import annotations
 
 import re
-from typing import NewType
+from collections.abc import Iterator
 
 from wakeline.harnesses.claude_code import tools
-
-Kind = NewType("Kind", str)
-# Not an Enum, whose members take longer to look up than most of these tests do.
-ASIDE = Kind("a call's result, or a note")
-PROMPT = Kind("any other turn of the user")
-OPENING = Kind("a block that is no measured call, right ahead of another of the same response")
 
 # The first list in a turn is its content. Two letters ahead of it say which test is worth making.
 _LIST = ord("[")
@@ -51,34 +45,40 @@ _BRACE, _CRLF_END = ord("}"), b"}\r\n"
 _SHORTEST = 220
 
 
-def kinds_of(lines: list[bytes]) -> list[Kind | None]:
-    kinds: list[Kind | None] = []
-    block, block_at = b"", 0
-    for line in lines:
-        kind = None
-        if len(line) < _SHORTEST or not (line[-2] == _BRACE or line.endswith(_CRLF_END)):
+def pick(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]:
+    """The numbers of the first and the last line of each response, and twice that of any other.
+
+    Results and notes are passed over, and so are the prompts that name `session`. A response is
+    cut after a measured call, so only its last line can hold one.
+    """
+    firsts: list[int] = []
+    lasts: list[int] = []
+    response_at = -1
+    for number, line in enumerate(lines):
+        at = -1
+        if len(line) < _SHORTEST or (line[-2] != _BRACE and not line.endswith(_CRLF_END)):
             pass
         elif line[(at := line.find(_LIST)) - _TO_T] != _T_OF_CONTENT:
-            if line.startswith(_NOTES, at := line.find(_TYPE)):
-                kind = ASIDE
-            elif line.startswith(_USER, at):
-                kind = PROMPT
-        elif line[at - _TO_R] != _R_OF_USER:
+            at, kind = -1, line.find(_TYPE)
             if (
-                at == block_at
-                and line.startswith(block[_PAST_PARENT:at], _PAST_PARENT)
-                and _is_unmeasured_block(block, at)
-            ):
-                kinds[-1] = OPENING
-            block, block_at = line, at
-            kinds.append(None)
+                line.startswith(_NOTES, kind)
+                or (session is not None and line.startswith(_USER, kind) and session in line)
+            ) and (len(line) < _TAIL or line.rfind(_REPLY, -_TAIL) < 0):
+                continue
+        elif line[at - _TO_R] == _R_OF_USER:
+            if (
+                line.startswith(_RESULTS, at - _TO_USER)
+                or (session is not None and line.startswith(_USER, at - _TO_USER) and session in line)
+            ) and line.rfind(_REPLY, -_TAIL) < 0:
+                continue
+        elif (
+            at == response_at
+            and line.startswith((before := lines[lasts[-1]])[_PAST_PARENT:at], _PAST_PARENT)
+            and _is_unmeasured_block(before, at)
+        ):
+            lasts[-1] = number
             continue
-        elif line.startswith(_RESULTS, at - _TO_USER):
-            kind = ASIDE
-        elif line.startswith(_USER, at - _TO_USER):
-            kind = PROMPT
-        block_at = 0
-        if kind is not None and len(line) > _TAIL and line.rfind(_REPLY, -_TAIL) > 0:
-            kind = None
-        kinds.append(kind)
-    return kinds
+        response_at = at
+        firsts.append(number)
+        lasts.append(number)
+    return zip(firsts, lasts, strict=True)

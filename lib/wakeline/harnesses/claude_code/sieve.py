@@ -6,11 +6,11 @@ ended a session. Most of the bytes go that way.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from itertools import chain
 
-from wakeline.harnesses.claude_code.layout import OPENING, PROMPT, kinds_of
-from wakeline.harnesses.claude_code.records import SCANNER, Record, is_whole
+from wakeline.harnesses.claude_code import layout
+from wakeline.harnesses.claude_code.records import CONVERSATION, SCANNER, Record, is_whole
 from wakeline.harnesses.claude_code.sessions import Origin
 from wakeline.harnesses.logs import Detail
 from wakeline.harnesses.scanning import FAILURES
@@ -21,7 +21,9 @@ _TIME, _CACHE_WRITES = b'"timestamp":"', b'"cache_creation"'
 # A line names its request this near its end. One that was appended to half a line is longer.
 _REQUEST_TO_END = 700
 _MOST_HELD_BYTES = 8 << 20
-_DAMAGED = Record()
+_NOTHING = Record()
+
+DecodeEach = Callable[[Iterable[bytes]], Iterator[tuple[Record, Origin]]]
 
 
 def sift(
@@ -29,64 +31,73 @@ def sift(
     detail: Detail,
     launches: Collection[str],
     origin: Origin,
-    decode_each: Callable[[Iterable[bytes]], Iterator[tuple[Record, Origin]]],
+    decode_each: DecodeEach,
 ) -> Iterator[tuple[Record, Origin]]:
-    """The records that are needed. After damage, or in a second session, that is all of them.
+    """The records that are needed. From damage or a second session on, that is all of them.
 
-    Nothing is held ahead of the first turn, nor while there are `launches`: any line may then
-    tie a sub-agent to one.
+    So it is while there are `launches`: any line may then tie a sub-agent to one.
     """
-    decode, holds_prompts = SCANNER.decode, detail is Detail.COUNTS
+    turn, rest = yield from _up_to_first_turn(batches, decode_each)
+    session, latest = turn.session_id, str(turn.timestamp)
+    prompts_of = session.encode() if session and detail is Detail.COUNTS else None
     stands_for = _has_counts_of if detail is Detail.COUNTS else _takes_place_of
+    decode = SCANNER.decode
     held: list[bytes] = []
-    session, latest, opening = "", "", b""
-    for batch in batches:
-        lines = iter(batch)
-        for line, kind in zip(lines, kinds_of(batch), strict=True):
-            if (
-                kind is not None
-                and latest
-                and not launches
-                and (kind is not PROMPT or (holds_prompts and session.encode() in line))
-            ):
-                if kind is OPENING and not opening:
-                    opening = line
-                held.append(line)
-                continue
-
+    for lines in chain([rest], batches):
+        start = 0
+        for first, last in layout.pick(lines, prompts_of):
             try:
-                record = decode(line)
+                record = decode(lines[last])
             except FAILURES:
-                record = _DAMAGED
-            session = session or record.session_id or ""
+                record = _NOTHING
             is_request = record.message and record.message.usage and record.type
             if (record.session_id != session and record.session_id) or not (
-                is_request or is_whole(record, line)
+                is_request or is_whole(record, lines[last])
             ):
-                yield from decode_each(chain(held, [line], lines, chain.from_iterable(batches)))
+                yield from decode_each(chain(held, lines[start:], chain.from_iterable(batches)))
                 return
-
-            if opening and not stands_for(opening, record):
-                yield from decode_each(held)
+            # A request that is older than the one before it begins a replay.
+            is_replay = is_request and latest > (latest := str(record.timestamp))
+            if launches or is_replay or (first != last and not stands_for(lines[first], record)):
+                yield from decode_each(held + lines[start:last])
                 held.clear()
-            if is_request:
-                if (time := str(record.timestamp)) < latest:
-                    yield from decode_each(held)  # A replay has begun.
+            elif is_request:
                 held.clear()
-                latest = time
-            elif not latest and _opens_conversation(record):
-                latest = str(record.timestamp)
-            opening = b""
+            else:
+                held += lines[start:last]
+            start = last + 1
             yield record, origin
-        if held and sum(map(len, held)) > _MOST_HELD_BYTES:
+        held += lines[start:]
+        if sum(map(len, held)) > _MOST_HELD_BYTES:
             yield from decode_each(held)
             held.clear()
     yield from decode_each(held)
 
 
+def _up_to_first_turn(
+    batches: Iterator[list[bytes]], decode_each: DecodeEach
+) -> Generator[tuple[Record, Origin], None, tuple[Record, list[bytes]]]:
+    """Every record up to one that opens the conversation. It returns that, and its batch's rest."""
+    turn, rest = _NOTHING, []
+
+    def lines() -> Iterator[bytes]:
+        for batch in batches:
+            for line in (unread := iter(batch)):
+                yield line
+                if turn is not _NOTHING:
+                    rest.extend(unread)
+                    return
+
+    for record, origin in decode_each(lines()):
+        yield record, origin
+        if _opens_conversation(record):
+            turn = record
+    return turn, rest
+
+
 def _opens_conversation(record: Record) -> bool:
     """Whether it is a turn that gives the session all that a later one could."""
-    is_turn = record.type == "user" and not record.is_meta
+    is_turn = record.type in CONVERSATION and not record.is_meta
     return bool(is_turn and record.session_id and record.cwd and record.timestamp)
 
 
