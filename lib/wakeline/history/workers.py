@@ -93,6 +93,8 @@ class Workers:
             yield number, pickle.loads(reply) if reply else function(tasks[number])
 
     def _fork(self, obey: Callable[[int], object]) -> None:
+        import pickle  # noqa: F401 (once here, not in each worker)
+
         ends: list[int] = []
         try:
             ends += os.pipe()

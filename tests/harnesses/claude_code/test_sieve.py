@@ -109,6 +109,15 @@ def test_only_the_last_line_of_a_response_is_decoded(log, tmp_path, decoded, lin
     assert decoded == [0, 1, 6, 11]
 
 
+def test_results_between_the_calls_of_a_response_do_not_split_it(log, tmp_path, decoded):
+    for call in "toolu_a", "toolu_b":
+        log.reply("msg", use("Read", call, file_path="a.py"), output=30)
+        log.result(call)
+    log.turn(text("Done"))
+    assert figures(log, tmp_path)[:3] == (3, 1, 230)
+    assert decoded == [0, 1, 4, 6]
+
+
 @pytest.mark.parametrize("tool", ["Edit", "MultiEdit", "NotebookEdit", "Write"])
 def test_an_edit_counts_when_its_response_goes_on(log, tmp_path, tool):
     log.turn(use("Task", subagent_type="reviewer"), text("Asked"))

@@ -55,20 +55,18 @@ def pick(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]
     lasts: list[int] = []
     response_at = -1
     for number, line in enumerate(lines):
-        at = -1
         if len(line) < _SHORTEST or (line[-2] != _BRACE and not line.endswith(_CRLF_END)):
-            pass
+            at = -1
         elif line[(at := line.find(_LIST)) - _TO_T] != _T_OF_CONTENT:
-            at, kind = -1, line.find(_TYPE)
-            if (
-                line.startswith(_NOTES, kind)
-                or (session is not None and line.startswith(_USER, kind) and session in line)
-            ) and (len(line) < _TAIL or line.rfind(_REPLY, -_TAIL) < 0):
+            at, type_at = -1, line.find(_TYPE)
+            if (line.startswith(_NOTES, type_at) or _is_prompt_of(session, line, type_at)) and (
+                len(line) < _TAIL or line.rfind(_REPLY, -_TAIL) < 0
+            ):
                 continue
         elif line[at - _TO_R] == _R_OF_USER:
+            type_at = at - _TO_USER
             if (
-                line.startswith(_RESULTS, at - _TO_USER)
-                or (session is not None and line.startswith(_USER, at - _TO_USER) and session in line)
+                line.startswith(_RESULTS, type_at) or _is_prompt_of(session, line, type_at)
             ) and line.rfind(_REPLY, -_TAIL) < 0:
                 continue
         elif (
@@ -82,3 +80,7 @@ def pick(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]
         firsts.append(number)
         lasts.append(number)
     return zip(firsts, lasts, strict=True)
+
+
+def _is_prompt_of(session: bytes | None, line: bytes, type_at: int) -> bool:
+    return session is not None and line.startswith(_USER, type_at) and session in line

@@ -35,10 +35,9 @@ def sift(
 ) -> Iterator[tuple[Record, Origin]]:
     """The records that are needed. From damage or a second session on, that is all of them.
 
-    So it is while there are `launches`: any line may then tie a sub-agent to one.
+    Nothing is held while there are `launches`: any line may then tie a sub-agent to one.
     """
-    turn, rest = yield from _up_to_first_turn(batches, decode_each)
-    session, latest = turn.session_id, str(turn.timestamp)
+    session, latest, rest = yield from _up_to_first_turn(batches, decode_each)
     prompts_of = session.encode() if session and detail is Detail.COUNTS else None
     stands_for = _has_counts_of if detail is Detail.COUNTS else _takes_place_of
     decode = SCANNER.decode
@@ -76,9 +75,10 @@ def sift(
 
 def _up_to_first_turn(
     batches: Iterator[list[bytes]], decode_each: DecodeEach
-) -> Generator[tuple[Record, Origin], None, tuple[Record, list[bytes]]]:
-    """Every record up to one that opens the conversation. It returns that, and its batch's rest."""
-    turn, rest = _NOTHING, []
+) -> Generator[tuple[Record, Origin], None, tuple[str | None, str, list[bytes]]]:
+    """Every record up to the first turn. It returns that one's session, time and rest of batch."""
+    turn = _NOTHING
+    rest: list[bytes] = []
 
     def lines() -> Iterator[bytes]:
         for batch in batches:
@@ -92,7 +92,7 @@ def _up_to_first_turn(
         yield record, origin
         if _opens_conversation(record):
             turn = record
-    return turn, rest
+    return turn.session_id, str(turn.timestamp), rest
 
 
 def _opens_conversation(record: Record) -> bool:
