@@ -5,6 +5,7 @@ import os
 import pty
 import subprocess
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -66,6 +67,14 @@ def test_a_terminal_gets_the_aligned_table(machine):
     header, row = shown.splitlines()
     assert (header.split(), len(header)) == (HEADER.split(), len(row))
     assert shown == machine.run("traces", "--table").out
+
+
+@pytest.mark.parametrize("repeats", [1, 1000], ids=["short", "long"])
+def test_a_table_has_text_to_the_left_and_numbers_to_the_right(capsys, repeats):
+    rows = [("é 5%", 1234, True), ("", None, False)] * repeats
+    output.Printer({"--table": True}).rows(["id", "n", "partial"], rows)
+    shown = "é 5%  1234  true\n-        -  false\n"
+    assert capsys.readouterr().out == "id       n  partial\n" + shown * repeats
 
 
 def test_a_closed_pipe_ends_quietly(machine):

@@ -25,6 +25,8 @@ _CONTROLS = "\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udf
 _UNSAFE_IN_TEXT = re.compile(f"[{_CONTROLS}]")
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
 _PROGRESS_AFTER_S = 0.5
+# tabulate takes longer over a row than it took to find its session in the cache.
+_MOST_TABULATED_ROWS = 300
 
 program = "wakeline"
 
@@ -124,17 +126,26 @@ def _field(cell: Cell) -> str:
     return "-" if cell is None else f"{cell:.4f}".rstrip("0").rstrip(".")
 
 
-def _aligned(columns: list[str], rows: list[Sequence[Cell]], *, header: bool) -> list[str]:
+def _aligned(columns: list[str], rows: list[Sequence[Cell]], *, header: bool) -> Iterable[str]:
     if not rows:
         return ["  ".join(columns)] if header else []
-
-    from tabulate import tabulate
-
     sides = [
-        "left" if any(isinstance(cell, str | bool) for cell in column) else "right"
+        "right" if {str, bool}.isdisjoint(map(type, column)) else "left"
         for column in zip(*rows, strict=True)
     ]
     # As a row, the header gets no padding of its own.
-    lines = ([columns] if header else []) + [[_field(cell) or "-" for cell in row] for row in rows]
+    lines = [columns] * header + [[_field(cell).strip() or "-" for cell in row] for row in rows]
+    if len(rows) > _MOST_TABULATED_ROWS:
+        return _padded(lines, sides)
+
+    from tabulate import tabulate
+
     table = tabulate(lines, tablefmt="plain", disable_numparse=True, colalign=sides)
-    return [line.rstrip() for line in table.split("\n")]
+    return map(str.rstrip, table.split("\n"))
+
+
+def _padded(lines: list[list[str]], sides: list[str]) -> Iterable[str]:
+    widths = (max(map(len, column)) for column in zip(*lines, strict=True))
+    signs = ("-" if side == "left" else "" for side in sides)
+    form = "  ".join(f"%{sign}{width}s" for sign, width in zip(signs, widths, strict=True))
+    return ((form % tuple(line)).rstrip() for line in lines)
