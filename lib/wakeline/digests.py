@@ -1,4 +1,4 @@
-"""A mapping and a set small enough to hold an entry for each event of a very long session."""
+"""Mappings and sets small enough to hold an entry for each event of a very long session."""
 
 from __future__ import annotations
 
@@ -7,6 +7,41 @@ from collections.abc import Hashable
 
 _FIRST_SIZE = 64
 _MOST_UNPACKED = 1 << 16
+
+
+def _slot(keys: array[int], key: int) -> int:
+    """Where a key is, or would go. It must not be 0, which marks a free slot."""
+    slot = key % len(keys)
+    while (found := keys[slot]) and found != key:
+        slot -= 1  # Below 0, an index goes on from the end.
+    return slot
+
+
+class _DigestSet:
+    __slots__ = ("_keys", "_room")
+
+    def __init__(self) -> None:
+        self._allot(_FIRST_SIZE)
+
+    def __contains__(self, digest: int) -> bool:
+        return self._keys[_slot(self._keys, digest or 1)] != 0
+
+    def add(self, digest: int) -> bool:
+        """Whether it is new."""
+        keys = self._keys
+        if keys[slot := _slot(keys, digest or 1)]:
+            return False
+        keys[slot] = digest or 1
+        self._room -= 1
+        if not self._room:
+            self._allot(2 * len(keys))
+            for key in filter(None, keys):
+                self.add(key)
+        return True
+
+    def _allot(self, size: int) -> None:
+        self._keys = array("q", [0]) * size
+        self._room = size * 2 // 3
 
 
 class DigestTable:
@@ -18,7 +53,7 @@ class DigestTable:
         self._allot(_FIRST_SIZE)
 
     def get(self, digest: int, default: int = -1) -> int:
-        slot = self._slot(digest or 1)
+        slot = _slot(self._keys, digest or 1)
         return self._values[slot] if self._keys[slot] else default
 
     def setdefault(self, digest: int, value: int) -> int:
@@ -37,7 +72,7 @@ class DigestTable:
 
     def _claim(self, digest: int, value: int) -> int:
         """The slot of a known digest; for a new one, which gets the value, -1."""
-        slot = self._slot(key := digest or 1)  # 0 marks a free slot.
+        slot = _slot(self._keys, key := digest or 1) % len(self._keys)
         if self._keys[slot]:
             return slot
         self._keys[slot], self._values[slot] = key, value
@@ -45,13 +80,6 @@ class DigestTable:
         if not self._room:
             self._grow()
         return -1
-
-    def _slot(self, key: int) -> int:
-        keys = self._keys
-        slot = key % len(keys)
-        while (found := keys[slot]) and found != key:
-            slot -= 1  # Below 0, an index goes on from the end.
-        return slot % len(keys)
 
     def _allot(self, size: int) -> None:
         self._keys, self._values = array("q", [0]) * size, array("q", [0]) * size
@@ -65,6 +93,17 @@ class DigestTable:
                 self._claim(key, value)
 
 
+class Occurrences:
+    """Counts things of which nearly all are like no other. Only a repeat takes room for a count."""
+
+    def __init__(self) -> None:
+        self._seen, self._repeats = _DigestSet(), DigestTable()
+
+    def count(self, digest: int) -> int:
+        """How often this `hash` value has been counted, now included."""
+        return 1 if self._seen.add(digest) else 1 + self._repeats.count(digest)
+
+
 class Seen:
     """Remembers things by their hashes: in a set while they are few, and packed beyond that."""
 
@@ -72,20 +111,20 @@ class Seen:
 
     def __init__(self) -> None:
         self._recent: set[int] = set()
-        self._packed: DigestTable | None = None
+        self._packed: _DigestSet | None = None
 
     def __contains__(self, thing: Hashable) -> bool:
         digest = hash(thing)
-        return digest in self._recent or (self._packed is not None and self._packed.get(digest) > 0)
+        return digest in self._recent or (self._packed is not None and digest in self._packed)
 
     def is_new(self, thing: Hashable) -> bool:
         """It is not new the next time."""
         digest, recent, packed = hash(thing), self._recent, self._packed
-        if digest in recent or (packed is not None and packed.get(digest) > 0):
+        if digest in recent or (packed is not None and digest in packed):
             return False
         recent.add(digest)
         if len(recent) >= _MOST_UNPACKED:
-            packed = self._packed = packed or DigestTable()
+            packed = self._packed = packed or _DigestSet()
             while recent:
-                packed.put(recent.pop(), 1)
+                packed.add(recent.pop())
         return True

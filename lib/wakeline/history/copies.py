@@ -9,11 +9,11 @@ from itertools import compress
 from operator import not_
 from typing import Any
 
+from wakeline.digests import Occurrences
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD
 from wakeline.history.identity import IMPORT_ID, name_of
 from wakeline.history.marks import Holders, Mark, Part, Requests
-from wakeline.history.occurrences import Occurrences
 from wakeline.history.span import NO_TIME, stamp_of, time_of
 from wakeline.history.streams import merged
 
