@@ -61,7 +61,6 @@ def lines_of(records):
         b'{"type":"assistant","message":{"id":"m9","usage":{"output_tokens":NaN}}}',
         b'{"type":"user","message":{"content":42}}',
         b'{"message":{"id":"m9","usage":{"output_tokens":5}}}',
-        b'{"type":"user","deep":' + b"[" * 100_000 + b"]" * 100_000 + b"}",
         b'{"type":"user","message":{"content":[{"type":"tool_result","content":"' + b"x" * 9000,
     ],
     ids=lambda damage: ascii(damage[:60]),
@@ -199,6 +198,18 @@ def test_a_line_of_countless_values_is_refused(machine, item, count, limit):
     result = machine.run("traces", "-A")
     assert result.table[0]["out"] == "111"
     assert result.err == f"traces: {path}: skipped 1 damaged line (1 with more than {limit})\n"
+
+
+@pytest.mark.parametrize("opening", ["[", '{"a":'])
+def test_a_line_that_is_nested_too_deep_is_named_so(machine, opening):
+    log = sample()
+    nest = opening * 100_000 + "0" + ("]" if opening == "[" else "}") * 100_000
+    log.records.insert(1, '{"type":"user","deep":' + nest + "}")
+    log.records.insert(1, '{"type":"user","cut":"' + "[" * 5000)
+    path = log.save(machine)
+    result = machine.run("traces", "-A")
+    assert result.table[0]["out"] == "111"
+    assert result.err == f"traces: {path}: skipped 2 damaged lines (1 nested more than 900 deep)\n"
 
 
 @pytest.mark.parametrize("shift", range(8))

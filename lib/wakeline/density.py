@@ -1,28 +1,50 @@
-"""Refuse JSON that would take thirty times its size to decode, such as a list of empty objects."""
+"""Limits on JSON: a list of empty objects, for one, takes thirty times its size to decode."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import accumulate
+
+# The decoders give up a little beyond this, at a depth that depends on Python's stack.
+MAX_DEPTH = 900
 MAX_CONTAINERS = 1_000_000
 MAX_VALUES = 4_000_000
 _PIECE = 1 << 18
+_STEPS = bytes.maketrans(b"{[]}", b"\x01\x01\xff\xff")
+_NO_BRACKETS = bytes(range(256)).translate(None, b"{[]}")
+
+
+def is_too_deep(text: bytes) -> bool:
+    """Whether a text that could not be decoded may owe that to its nesting."""
+    depth = 0
+    for piece in _outside_strings(text) if len(text) > MAX_DEPTH else ():
+        steps = piece.translate(_STEPS, _NO_BRACKETS)
+        if max(accumulate(memoryview(steps).cast("b"), initial=depth)) > MAX_DEPTH:
+            return True
+        depth += 2 * steps.count(1) - len(steps)
+    return False
 
 
 def excess(text: bytes) -> str | None:
     """The limit that a JSON text passes, if any. It takes linear time and next to no memory."""
     if len(text) <= 2 * MAX_CONTAINERS:
         return None
-    containers = commas = quotes = 0
-    escape = b""
-    for start in range(0, len(text), _PIECE):
-        piece = (escape + text[start : start + _PIECE]).replace(b"\\\\", b"")
-        escape = b"\\" if piece.endswith(b"\\") else b""
-        parts = piece.replace(b'\\"', b"").split(b'"')
-        outside_strings = b"".join(parts[quotes % 2 :: 2])
-        quotes += len(parts) - 1
-        containers += outside_strings.count(b"{") + outside_strings.count(b"[")
-        commas += outside_strings.count(b",")
+    containers = commas = 0
+    for piece in _outside_strings(text):
+        containers += piece.count(b"{") + piece.count(b"[")
+        commas += piece.count(b",")
         if containers > MAX_CONTAINERS:
             return f"more than {MAX_CONTAINERS:,} objects and arrays"
         if commas >= MAX_VALUES:
             return f"more than {MAX_VALUES:,} values"
     return None
+
+
+def _outside_strings(text: bytes) -> Iterator[bytes]:
+    quotes, escape = 0, b""
+    for start in range(0, len(text), _PIECE):
+        piece = (escape + text[start : start + _PIECE]).replace(b"\\\\", b"")
+        escape = b"\\" if piece.endswith(b"\\") else b""
+        parts = piece.replace(b'\\"', b"").split(b'"')
+        yield b"".join(parts[quotes % 2 :: 2])
+        quotes += len(parts) - 1

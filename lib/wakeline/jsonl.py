@@ -72,6 +72,8 @@ class Lines:
         """Count a line as damaged, unless it is blank."""
         if line and not line.isspace():
             self._skipped += 1
+            if density.is_too_deep(line):
+                self._excesses.append(f"nested more than {density.MAX_DEPTH} deep")
             self._report()
 
     def records(self) -> Iterator[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import string
 import uuid
 
 import pytest
@@ -25,14 +26,14 @@ class Log:
     """Each line comes ten minutes after the last."""
 
     def __init__(self, layout):
-        self.session, self.cwd, self.lines = "one", "/src/repo", []
+        self.session, self.cwd, self.branch, self.lines = "one", "/src/repo", "main", []
         self._layout = layout
         self._numbers = itertools.count(1)
 
     def add(self, **fields):
         number = next(self._numbers)
         own, parent = (str(uuid.UUID(int=each)) for each in (number, number - 1))
-        place = {"cwd": self.cwd, "sessionId": self.session}
+        place = {"cwd": self.cwd, "sessionId": self.session, "gitBranch": self.branch}
         record = {"parentUuid": parent, "isSidechain": False} | (
             {} if self._layout == "session last" else place
         )
@@ -279,6 +280,43 @@ def test_a_request_appended_to_half_a_result_is_reported(log, tmp_path):
     log.lines[-2:] = [log.lines[-2][:500] + log.lines[-1]]
     log.turn(text("Done"))
     assert log.read(tmp_path, Usage(None))[1] == ["skipped 1 damaged line"]
+
+
+@pytest.mark.parametrize("filler", ["", "\0" * 900], ids=["cut", "zeroed"])
+def test_a_request_that_a_crash_cost_is_reported(log, tmp_path, filler):
+    """The next prompt is appended to what is left, wherever that ends."""
+    log.turn(text("Lost"))
+    log.prompt()
+    log.turn(text("Done"))
+    first, hello, lost, prompt, done = log.lines
+    for length in range(0 if filler else 1, len(lost)):
+        log.lines = [first, hello, lost[:length] + filler + prompt, done]
+        assert log.read(tmp_path, Usage(None))[1] == ["skipped 1 damaged line"], length
+
+
+def test_zeros_that_begin_in_a_result_are_reported(log, tmp_path):
+    log.result("toolu_a")
+    log.prompt()
+    log.turn(text("Done"))
+    log.lines[2:4] = [log.lines[2][:500] + "\0" * 4096 + log.lines[3]]
+    assert log.read(tmp_path, Usage(None))[1] == ["skipped 1 damaged line"]
+
+
+def test_prompts_ahead_of_a_repeated_request_end_the_session(log, tmp_path):
+    log.prompt()
+    log.lines.append(log.lines[1])
+    [session], _ = log.read(tmp_path, Usage(None))
+    assert session.end == at(1800)
+
+
+def test_no_letter_of_a_branch_or_note_misleads(log, tmp_path):
+    opening = log.lines[0]
+    for letter in string.printable:
+        log.branch, log.lines = letter * 30, [opening]
+        log.add(type="system", subtype="informational", note=letter * 200)
+        log.add(type="attachment", attachment={letter: WORDS})
+        log.turn(THINKING, text("Done"))
+        assert figures(log, tmp_path)[:3] == (1, 1, 100), letter
 
 
 BLOCKS = {

@@ -18,8 +18,6 @@ from wakeline.harnesses.scanning import FAILURES
 LEVELS = (Detail.COUNTS, Detail.USAGE)
 
 _TIME, _CACHE_WRITES = b'"timestamp":"', b'"cache_creation"'
-# A line names its request this near its end. One that was appended to half a line is longer.
-_REQUEST_TO_END = 700
 _MOST_HELD_BYTES = 8 << 20
 _NOTHING = Record()
 
@@ -39,7 +37,7 @@ def sift(
     """
     session, latest, rest = yield from _up_to_first_turn(batches, decode_each)
     prompts_of = session.encode() if session and detail is Detail.COUNTS else None
-    stands_for = _has_counts_of if detail is Detail.COUNTS else _takes_place_of
+    stands_for = _has_counts_of if detail is Detail.COUNTS else _hand_over
     decode = SCANNER.decode
     held: list[bytes] = []
     for lines in chain([rest], batches):
@@ -55,8 +53,10 @@ def sift(
             ):
                 yield from decode_each(chain(held, lines[start:], chain.from_iterable(batches)))
                 return
-            # A request that is older than the one before it begins a replay.
-            is_replay = is_request and latest > (latest := str(record.timestamp))
+            is_replay = False
+            if is_request:
+                time = record.timestamp if type(record.timestamp) is str else ""
+                is_replay, latest = time <= latest, time
             if launches or is_replay or (first != last and not stands_for(lines[first], record)):
                 yield from decode_each(held + lines[start:last])
                 held.clear()
@@ -106,14 +106,14 @@ def _has_counts_of(opening: bytes, record: Record) -> bool:
     counts, request = record.message and record.message.usage, record.request_id
     return bool(
         (counts and counts.output_tokens and record.type == "assistant")
-        and (request and opening.rfind(request.encode(), -_REQUEST_TO_END) > 0)
+        and (request and opening.rfind(request.encode(), -layout.TAIL) > 0)
     )
 
 
-def _takes_place_of(opening: bytes, record: Record) -> bool:
-    """Whether it also states the rest of what a request's first line does. It takes its time."""
+def _hand_over(opening: bytes, record: Record) -> bool:
+    """Give a record the time of its request's first line, if it states all else that that does."""
     counts = record.message and record.message.usage
-    start = opening.rfind(_TIME, -_REQUEST_TO_END) + len(_TIME)
+    start = opening.rfind(_TIME, -layout.TAIL) + len(_TIME)
     if not (
         (counts and _has_counts_of(opening, record) and start >= len(_TIME))
         and (counts.cache_creation or _CACHE_WRITES not in opening)
