@@ -71,6 +71,21 @@ def test_a_fork_changes_when_its_origin_is_deleted(machine):
     assert outputs(machine) == outputs(machine, "--no-cache") == {"fork": 15}
 
 
+@pytest.mark.parametrize("growing", ["origin", "fork"])
+def test_either_of_two_joined_logs_grows(machine, growing):
+    logs = {"origin": session("origin", 10)}
+    logs["fork"] = Transcript("fork", start=50).copy_from(logs["origin"])
+    logs["fork"].reply(tokens=usage(output=10))
+    for each in logs.values():
+        each.save(machine)
+    time.sleep(0.05)
+    assert outputs(machine) == {"origin": 10, "fork": 10}
+    logs[growing].reply(tokens=usage(output=7))
+    logs[growing].save(machine)
+    time.sleep(0.05)
+    assert outputs(machine) == {"origin": 10, "fork": 10} | {growing: 17}
+
+
 def test_an_edit_through_a_link_that_is_pointed_elsewhere(machine):
     link, log = machine.home / "link", session()
     link.symlink_to(machine.checkout)

@@ -3,6 +3,7 @@
 import itertools
 import json
 import string
+import tracemalloc
 import uuid
 
 import pytest
@@ -58,12 +59,13 @@ class Log:
         message |= {"usage": usage(output=output, **counts)}
         self.add(message=message, requestId=f"req_{request}", type="assistant")
 
-    def turn(self, *blocks):
-        """One request of 100 output tokens, with a line for each block."""
+    def turn(self, *parts):
+        """One request of 100 output tokens, with a line for each block, or list of blocks."""
         request = f"msg_{len(self.lines)}"
-        for number, block in enumerate(blocks, 1):
-            self.reply(request, block, output=100 if number == len(blocks) else 1)
-        for block in blocks:
+        lines = [part if isinstance(part, list) else [part] for part in parts]
+        for number, blocks in enumerate(lines, 1):
+            self.reply(request, *blocks, output=100 if number == len(lines) else 1)
+        for block in itertools.chain(*lines):
             if block["type"] == "tool_use":
                 self.result(block["id"])
 
@@ -124,6 +126,14 @@ def test_an_edit_counts_when_its_response_goes_on(log, tmp_path, tool):
     log.turn(use("Task", subagent_type="reviewer"), text("Asked"))
     log.turn(use(tool, file_path="a.py"), use("Read", file_path="a.py"))
     log.turn(text("Done"))
+    found = figures(log, tmp_path)
+    assert (found.panel, found.edits) == (1, 1)
+
+
+@pytest.mark.parametrize("first", [THINKING, text(WORDS), use("Read", file_path="a.py")])
+def test_a_call_counts_from_the_middle_of_a_line_and_of_a_response(log, tmp_path, first):
+    log.turn([first, use("Task", subagent_type="reviewer")], text("Asked"))
+    log.turn([first, use("Edit", file_path="a.py"), text("Edited")], text("Done"))
     found = figures(log, tmp_path)
     assert (found.panel, found.edits) == (1, 1)
 
@@ -238,13 +248,20 @@ def test_a_prompt_of_another_session_between_two_requests(log, tmp_path):
     assert [(each.id, each.start) for each in sessions] == [("one", at(600)), ("two", at(1800))]
 
 
-def test_asides_that_are_too_large_to_hold_are_decoded(log, tmp_path, monkeypatch):
-    monkeypatch.setattr(sieve, "_MOST_HELD_BYTES", 10)
-    log.prompt()
-    log.session = "two"
-    log.note()
-    sessions, _ = log.read(tmp_path, Usage(None))
-    assert [(each.id, each.end) for each in sessions] == [("one", at(1800)), ("two", at(2400))]
+def test_a_long_run_of_asides_is_not_held_whole(log, tmp_path, monkeypatch):
+    monkeypatch.setattr(sieve, "_MOST_HELD_BYTES", 1 << 20)
+    for _ in range(20_000):
+        log.note()
+    log.turn(text("Done"))
+    (path := tmp_path / "log.jsonl").write_text("\n".join(log.lines) + "\n")
+    tracemalloc.start()
+    try:
+        [session] = Archive.of_files([str(path)]).sessions(Usage(None))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (Figures(*session.result).out, session.end) == (200, at(20_003 * 600))
+    assert peak < path.stat().st_size / 2
 
 
 def test_an_advisor_has_the_time_of_the_line_that_states_it(log, tmp_path):
@@ -326,9 +343,8 @@ BLOCKS = {
     "edit": lambda: use("Edit", file_path="a.py"),
     "panel": lambda: use("Agent", subagent_type="reviewer"),
 }
-STEPS = st.sampled_from(["prompt", "note", "switch"]) | st.lists(
-    st.sampled_from(list(BLOCKS)), min_size=1, max_size=4
-)
+LINES = st.lists(st.sampled_from(list(BLOCKS)), min_size=1, max_size=2)
+STEPS = st.sampled_from(["prompt", "note", "switch"]) | st.lists(LINES, min_size=1, max_size=4)
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=200)
@@ -342,7 +358,7 @@ def test_every_level_of_detail_gives_the_same_sessions(tmp_path_factory, steps, 
         elif isinstance(step, str):
             getattr(log, step)()
         else:
-            log.turn(*(BLOCKS[name]() for name in step))
+            log.turn(*([BLOCKS[name]() for name in line] for line in step))
     for analysis in Usage(None), Spending(Window(), None):
         levels = (each for each in Detail if each >= analysis.detail)
         first, *others = (log.read(folder, analysis._replace(detail=each)) for each in levels)

@@ -30,7 +30,8 @@ _SNAPSHOT = b'{"type":"file-history-snapshot"'
 _REPLY = b'"type":"assistant"'
 _FLAT_NOTES = (b'"type":"system","content"', b'"type":"system","subtype":"turn_duration"')
 
-_is_unmeasured = re.compile(
+_CALL = b'"type":"tool_use"'
+_opens_unmeasured = re.compile(
     rb'(?<="content":)\[\{"type":"(?:text"|thinking"|tool_use","id":"[^"]*","name":"(?!(?:%b)"))'
     % "|".join(tools.MEASURED).encode()
 ).match
@@ -40,7 +41,7 @@ _PAST_PARENT = len('{"parentUuid":"",') + 36
 _SHORTEST = 220
 _NUL, _BRACE, _CLOSING_BRACE, _BRACKET = b"\0{}["
 # The initial of an object's first key says which comparison is worth its time.
-_OF_ROLE, _OF_TYPE = b"rt"
+_ROLE_INITIAL, _TYPE_INITIAL = b"rt"
 
 
 def pick(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]:
@@ -57,13 +58,15 @@ def pick(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]
             is_aside = False
         elif (inner := line.find(_BRACE, 1)) < 0:
             is_aside = line.startswith(_FLAT_NOTES, line.find(b'"type":"'))
-        elif (initial := line[inner + 2]) == _OF_ROLE:
-            if not (is_aside := line.startswith(_RESULTS, start := inner - _TO_USER)):
+        elif line[inner + 2] == _ROLE_INITIAL:
+            start = inner - _TO_USER
+            is_aside = line.startswith(_RESULTS, start)
+            if not is_aside:
                 response = None
                 is_aside = session is not None and line.startswith(_USER, start) and session in line
-        elif initial == _OF_TYPE:
+        elif line[inner + 2] == _TYPE_INITIAL:
             is_aside = line.startswith(_NOTES, inner)
-        elif line[2] == _OF_TYPE:
+        elif line[2] == _TYPE_INITIAL:
             is_aside = line.startswith(_SNAPSHOT)
         else:
             content = line.find(_BRACKET, inner)
@@ -81,3 +84,9 @@ def pick(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]
             firsts.append(number)
             lasts.append(number)
     return zip(firsts, lasts, strict=True)
+
+
+def _is_unmeasured(reply: bytes, content: int) -> bool:
+    """Whether its first block bears on no figure, and no call follows that on the line."""
+    first = _opens_unmeasured(reply, content)
+    return first is not None and reply.find(_CALL, first.end()) < 0

@@ -47,7 +47,7 @@ def sift(
                 record = decode(lines[last])
             except FAILURES:
                 record = _NOTHING
-            is_request = record.message and record.message.usage and record.type
+            is_request = bool(record.type and record.message and record.message.usage)
             if (record.session_id != session and record.session_id) or not (
                 is_request or is_whole(record, lines[last])
             ):
