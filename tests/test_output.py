@@ -4,13 +4,14 @@ import json
 import os
 import pty
 import subprocess
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.builders import Transcript, usage
-from wakeline import output
+from wakeline import output, quickjson
 
 HEADER = "session start reqs peak out panel edits sub-in sub-out rev-peak"
 
@@ -35,6 +36,27 @@ def test_no_text_breaks_a_row_or_reaches_the_terminal(text):
         assert not set(line.encode().decode()) & set("\x1b\x9b\r")
     assert printed("--tsv", text, 1).count("\t") == 1
     assert json.loads(printed("--json", text, 1))["b"] == 1
+
+
+def test_no_control_or_change_of_direction_is_written_raw(machine):
+    reordering = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+    unsafe = {*map(unicodedata.lookup, ("LRM", "RLM", "ALM"))} | {
+        each
+        for each in map(chr, range(0x10000))
+        if unicodedata.category(each) in ("Cc", "Zl", "Zp")
+        or unicodedata.bidirectional(each) in reordering
+    }
+    text = "x".join(sorted(unsafe))
+    log = Transcript()
+    log.prompt(f"<{text}>")
+    log.reply()
+    log.save(machine)
+    pages = [machine.run("trace-export", "--format", form).out for form in ("html", "atif", "otlp")]
+    lines = [printed(option, text) for option in ("--tsv", "--table", "--json")]
+    for shown in (*pages, *lines, quickjson.encode(text).decode()):
+        assert "u202e" in shown
+        assert unsafe & set(shown) <= {"\t", "\n"}
+    assert json.loads(lines[-1])["a"] == json.loads(quickjson.encode(text)) == text
 
 
 def one_session(machine):
@@ -75,6 +97,14 @@ def test_a_table_has_text_to_the_left_and_numbers_to_the_right(capsys, repeats):
     output.Printer({"--table": True}).rows(["id", "n", "partial"], rows)
     shown = "é 5%  1234  true\n-        -  false\n"
     assert capsys.readouterr().out == "id       n  partial\n" + shown * repeats
+
+
+@pytest.mark.parametrize("repeats", [1, 1000], ids=["short", "long"])
+def test_a_table_is_aligned_by_the_room_that_characters_take(capsys, repeats):
+    rows = [("日本語", 1), ("e\u0301", 2), ("🎉", 3)] * repeats
+    output.Printer({"--table": True}).rows(["id", "n"], rows)
+    shown = "日本語  1\ne\u0301       2\n🎉      3\n"
+    assert capsys.readouterr().out == "id      n\n" + shown * repeats
 
 
 def test_a_closed_pipe_ends_quietly(machine):

@@ -10,14 +10,12 @@ from typing import Any
 
 import ujson
 
-from wakeline import density, textfiles
+from wakeline import controls, density, textfiles
 from wakeline.errors import describe
 from wakeline.textfiles import Unreadable
 
 MAX_DAMAGED_LINES = 100_000
 _UNREAD = "not read: "
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTROL = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 class Problems(dict[str, str]):
@@ -142,7 +140,7 @@ def encode(value: object, not_finite: object = None) -> str:
         return encode(_without_infinities(value, not_finite))
     if text.isprintable():
         return text
-    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", _SURROGATE.sub("\ufffd", text))
+    return re.sub(controls.PATTERN, lambda found: controls.escape(found[0]), text)
 
 
 def _without_infinities(value: object, stand_in: object, depth: int = 0) -> object:

@@ -6,9 +6,10 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
-from wakeline import jsonl
+from wakeline import controls, jsonl
 from wakeline.errors import UsageError
 
 Cell = str | int | float | bool | None
@@ -21,8 +22,6 @@ Output:
   --no-header         Leave out the header.
 """
 
-_CONTROLS = "\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
-_UNSAFE_IN_TEXT = re.compile(f"[{_CONTROLS}]")
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
 _PROGRESS_AFTER_S = 0.5
 # tabulate takes longer over a row than it took to find its session in the cache.
@@ -33,14 +32,11 @@ program = "wakeline"
 
 def harmless(text: str) -> str:
     """The text on one line, with nothing in it that a terminal would obey."""
-    return text if text.isprintable() else _UNSAFE_IN_TEXT.sub(_escape, text)
+    return text if text.isprintable() else re.sub(controls.PATTERN, _escape, text)
 
 
 def _escape(found: re.Match[str]) -> str:
-    character = found[0]
-    if "\ud800" <= character <= "\udfff":
-        return "\ufffd"
-    return _ESCAPES.get(character) or f"\\u{ord(character):04x}"
+    return _ESCAPES.get(found[0]) or controls.escape(found[0])
 
 
 def excerpt(text: str, length: int) -> str:
@@ -145,7 +141,17 @@ def _aligned(columns: list[str], rows: list[Sequence[Cell]], *, header: bool) ->
 
 
 def _padded(lines: list[list[str]], sides: list[str]) -> Iterable[str]:
-    widths = (max(map(len, column)) for column in zip(*lines, strict=True))
-    signs = ("-" if side == "left" else "" for side in sides)
-    form = "  ".join(f"%{sign}{width}s" for sign, width in zip(signs, widths, strict=True))
-    return ((form % tuple(line)).rstrip() for line in lines)
+    columns = map(_padded_column, zip(*lines, strict=True), sides)
+    return ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def _padded_column(cells: Sequence[str], side: str) -> Iterable[str]:
+    pad = str.ljust if side == "left" else str.rjust
+    if all(map(str.isascii, cells)):
+        return map(pad, cells, repeat(max(map(len, cells))))
+
+    from wcwidth import wcswidth
+
+    widths = [len(cell) if cell.isascii() else wcswidth(cell) for cell in cells]
+    most = max(widths)
+    return (pad(cell, len(cell) + most - width) for cell, width in zip(cells, widths, strict=True))

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import _json
 
+from wakeline import controls
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-_UNSAFE_ON_A_TERMINAL = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
 def _finite(number: str) -> float | None:
@@ -73,5 +73,5 @@ def encode(value: object) -> bytes:
     if not text.isprintable():
         # The way through UTF-16 turns lone surrogates into U+FFFD.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        text = text.translate(_UNSAFE_ON_A_TERMINAL)
+        text = text.translate(controls.ESCAPES)
     return text.encode()

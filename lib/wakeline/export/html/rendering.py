@@ -12,14 +12,12 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup
 
-from wakeline import __version__
+from wakeline import __version__, controls
 from wakeline.export.html import wording
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
-# Characters that show as nothing, or reorder their neighbours.
-_DECEPTIVE = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-)
+_LINE_END = re.compile(r"\r\n?")
+_DECEPTIVE = re.compile(rf"(?![\t\n]){controls.PATTERN}")
 
 
 def render(page: str, **values: object) -> Iterator[bytes]:
@@ -60,4 +58,5 @@ def _hash(source: str) -> str:
 def _visible(value: object) -> object:
     if type(value) is not str or value.isprintable():
         return value
-    return _DECEPTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", _COLOURS.sub("", value))
+    plain = _LINE_END.sub("\n", _COLOURS.sub("", value))
+    return _DECEPTIVE.sub(lambda found: controls.escape(found[0]), plain)
