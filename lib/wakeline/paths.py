@@ -9,12 +9,12 @@ import posixpath
 _LONGEST_PATH = 4096
 
 
-def _has_drive(path: str) -> bool:
+def is_from_windows(path: str) -> bool:
     return path[1:3] in (":\\", ":/") or path.startswith("\\\\")
 
 
 def is_absolute(path: str) -> bool:
-    return path.startswith("/") or _has_drive(path)
+    return path.startswith("/") or is_from_windows(path)
 
 
 def normalise(path: str) -> str:
@@ -27,10 +27,13 @@ def normalise(path: str) -> str:
 def relative_to(path: str, folder: str) -> str | None:
     """What follows `folder` in `path`: "" for the folder itself, None for a path outside."""
     inner, outer = normalise(path) + "/", normalise(folder).rstrip("/") + "/"
-    head = inner[: len(outer)]
-    if head == outer or (_has_drive(folder) and head.lower() == outer.lower()):
+    if inner.startswith(outer):
         return inner[len(outer) : -1]
-    return None
+    if not is_from_windows(folder):
+        return None
+    if inner[0] == inner[2:3] == "/":  # Git Bash writes C:/ as /c/.
+        inner = f"{inner[1]}:{inner[2:]}"
+    return inner[len(outer) : -1] if inner[: len(outer)].lower() == outer.lower() else None
 
 
 def is_inside(path: str, folder: str) -> bool:

@@ -68,6 +68,7 @@ def test_panels_count_requests_and_edits_count_after_the_first(machine):
         ("c:\\Src\\repo\\a.py", "C:\\src\\repo", True),
         ("C:\\src\\repo\\scratch\\a.py", "C:\\src\\repo", False),
         ("\\\\?\\C:\\src\\repo\\a.py", "C:\\src\\repo", True),
+        ("/c/src/repo/a.py", "C:\\src\\repo", True),
         ("C:\\src\\other\\a.py", "C:\\src\\repo", False),
     ],
 )

@@ -42,6 +42,22 @@ def test_paths_are_matched_from_the_root():
     assert story.verdict("own") == "pass"
 
 
+@pytest.mark.parametrize(
+    ("checkout", "path", "verdict"),
+    [
+        ("C:\\repo", "c:\\Repo\\SRC\\calc.py", "fail"),
+        ("C:\\repo", "src\\calc.py", "fail"),
+        ("C:\\repo", "/c/repo/src/Calc.py", "fail"),
+        ("C:\\repo", "/d/repo/src/Calc.py", "pass"),
+        ("\\\\host\\share", "\\\\HOST\\share\\src\\calc.py", "fail"),
+        ("/repo", "/repo/src/calc.py", "pass"),
+    ],
+)
+def test_paths_from_windows_match_however_they_are_spelled(checkout, path, verdict):
+    never = RULE + 'call = { kind = "edit", path = "src/Calc.py" }\nnever = true'
+    assert Story(never, checkout=checkout).edit(path).verdict("own") == verdict
+
+
 def test_at_most():
     story = Story(RULE + 'call = { kind = "web", outcome = "ok" }\nat_most = 2')
     assert story.call("web").call("web", "error").call("web").verdict("own") == "pass"

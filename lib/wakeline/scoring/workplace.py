@@ -31,6 +31,10 @@ class Workplace(Observer):
         is_here = here and (cwd is None or _leads_inside(cwd, here))
         return self._checkout or (here if is_here else cwd)
 
+    @property
+    def ignores_case(self) -> bool:
+        return paths.is_from_windows(self._cwd or self.root or "")
+
     def inner(self, path: str) -> str | None:
         """The path from the root; None for one outside. With no root known, any may be inside."""
         return _inner(path, self.root, self._cwd)

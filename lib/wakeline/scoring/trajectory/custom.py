@@ -162,7 +162,8 @@ class CustomRule(Rule):
     def _touches(self, match: Match, targets: tuple[str, ...]) -> bool:
         for glob in match.globs:
             spell = paths.normalise if paths.is_absolute(glob) else self._workplace.inner
-            if any(path and glob_matches(glob, path) for path in map(spell, targets)):
+            fold = str.lower if self._workplace.ignores_case else str
+            if any(path and glob_matches(fold(glob), fold(path)) for path in map(spell, targets)):
                 return True
         return not match.globs
 
