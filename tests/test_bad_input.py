@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.builders import Transcript, event, project_folder, text, usage, use
 from tests.harnesses.codex.builders import Rollout
 from tests.support import write_lines
-from wakeline import config, density, jsonl, textfiles
+from wakeline import config, density, jsonl, store, textfiles
 from wakeline.history.archive import Archive
 from wakeline.measure.activity import Activity
 from wakeline.measure.usage import Figures, Usage
@@ -124,6 +124,19 @@ def test_a_file_however_it_was_saved(machine, form):
     path.write_bytes(SAVED[form](path.read_bytes()))
     assert machine.rows("trace-events", path) == clean
     assert machine.rows("trace-events", "-", stdin=path.read_bytes()) == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("chunk", [37, 1 << 18])
+def test_a_file_saved_as_utf16_that_is_then_appended_to(tmp_path, monkeypatch, encoding, chunk):
+    monkeypatch.setattr(textfiles, "_CHUNK", chunk)
+    path, saved = tmp_path / "trace.jsonl", {"ts": "é ≻ 🎉"}
+    path.write_text(json.dumps(saved, ensure_ascii=False) + "\n", encoding)
+    later = [{"ts": number, "attrs": {"text": "é"}} for number in range(9)]
+    with store.Appender(str(path)) as trace:
+        trace.write(later)
+    problems = jsonl.Problems()
+    assert (list(jsonl.Lines(str(path), problems).records()), problems) == ([saved, *later], {})
 
 
 @pytest.mark.parametrize(
