@@ -141,8 +141,9 @@ def test_an_agent_started_from_copilots_shell_is_itself(tmp_path, monkeypatch):
     assert {event["source"] for event in stored(tmp_path)} == {"claude-code"}
 
 
-def test_a_failure_and_its_own_duration_are_recorded(tmp_path):
-    deliver(tmp_path, "claude-code", bash("PostToolUse", "c1", duration_ms=200))
+@pytest.mark.parametrize("duration", [200, 200.2, "200", "199.9"])
+def test_a_failure_and_its_own_duration_are_recorded(tmp_path, duration):
+    deliver(tmp_path, "claude-code", bash("PostToolUse", "c1", duration_ms=duration))
     deliver(tmp_path, "claude-code", bash("PostToolUseFailure", "c2", error="Exit code 2\nno"))
     good, bad = stored(tmp_path, "tool.post")
     assert (good["outcome"], good["duration_ms"]) == ("ok", 200)

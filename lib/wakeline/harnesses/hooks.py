@@ -77,6 +77,8 @@ class Delivery:
 
     def add_duration(self, attrs: Attrs) -> None:
         duration = self.payload.get("duration_ms")
+        if isinstance(duration, str) and duration.replace(".", "", 1).isdecimal():
+            duration = float(duration)
         if isinstance(duration, int | float) and 0 <= duration < 1 << 53:
             attrs["duration_ms"] = round(duration)
 
