@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+import sys
 import unicodedata
 
 import pytest
@@ -114,3 +115,10 @@ def test_a_closed_pipe_ends_quietly(machine):
     log.save(machine)
     result = machine.run("bash", "-o", "pipefail", "-c", "trace-events | head -1")
     assert (result.status, result.err, result.out.count("\n")) == (0, "", 1)
+
+
+@pytest.mark.parametrize(("error", "is_quiet"), [("KeyboardInterrupt", True), ("OSError", False)])
+def test_only_an_interruption_among_the_imports_is_quiet(error, is_quiet):
+    script = f"import wakeline.commands; raise {error}"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.stderr == b"") == is_quiet

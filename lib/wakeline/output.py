@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any
@@ -23,7 +22,6 @@ Output:
 """
 
 _ESCAPES = {"\t": "\\t", "\n": "\\n", "\r": "\\r"}
-_PROGRESS_AFTER_S = 0.5
 # tabulate takes longer over a row than it took to find its session in the cache.
 _MOST_TABULATED_ROWS = 300
 
@@ -47,29 +45,6 @@ def excerpt(text: str, length: int) -> str:
 
 def warn(message: str) -> None:
     print(f"{program}: {harmless(message)}", file=sys.stderr, flush=True)
-
-
-class Progress:
-    """A line on a terminal that shows how far a long job is, and goes away after it."""
-
-    def __init__(self, job: str, total: int) -> None:
-        self._job, self._total, self._done = job, total, 0
-        self._due = time.monotonic() + _PROGRESS_AFTER_S if sys.stderr.isatty() else None
-        self._shown = ""
-
-    def advance(self, amount: int) -> None:
-        self._done += amount
-        if self._due is not None and time.monotonic() >= self._due:
-            self._due = time.monotonic() + 0.1
-            self._show(f"{program}: {self._job}: {100 * self._done // max(self._total, 1)}%")
-
-    def close(self) -> None:
-        if self._shown:
-            self._show(" " * len(self._shown))
-
-    def _show(self, line: str) -> None:
-        self._shown = line
-        print(line, end="\r", file=sys.stderr, flush=True)
 
 
 class Printer:

@@ -9,7 +9,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, filterfalse
 from typing import IO
@@ -32,6 +32,8 @@ _BLANK_LINES = re.compile(rb"\n\s*\n")
 _UTF8_RECORD, _LONGEST_OPENING = rb'\{"\w{2,40}":', 44
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
+watchers: list[Callable[[int], None]] = []
+"""Each is told the size of every piece whose lines are read."""
 _spools: dict[str, IO[bytes]] = {}
 
 
@@ -106,6 +108,8 @@ def line_batches(path: str) -> Iterator[list[bytes]]:
     # It grows in place and gives its value without a copy, so a long line is in memory once.
     unfinished, length = io.BytesIO(), 0
     for chunk in _chunks(path):
+        for watcher in watchers:
+            watcher(len(chunk))
         lines = io.BytesIO(chunk).readlines()
         rest = b"" if chunk.endswith(b"\n") or not lines else lines.pop()
         if lines:

@@ -10,6 +10,7 @@ from wakeline.commands.command import Arguments, Command
 from wakeline.harnesses.logs import Detail, Log
 from wakeline.history import join, survey
 from wakeline.history.keeping import COLUMNS, Keeper, Kept
+from wakeline.progress import Progress
 from wakeline.sandbox import Needs
 
 USAGE = f"""Keep the sessions in harness logs as traces, before the harness deletes them.
@@ -53,13 +54,11 @@ class ImportLogs(Command):
             logs = tuple(archive.logs_of(session))
             if not all(paths.is_inside(log.files[0], own) for log in logs):
                 wanted.setdefault(logs, set()).update((session.id, *session.aliases))
-        progress = output.Progress("importing", len(wanted))
-        for logs, names in wanted.items():
-            readings = survey.readings_of(logs, Detail.EVERYTHING, archive.problems)
-            events, ends = join.logged(*readings)
-            yield from self.keeper.keep(events, names, ends)
-            progress.advance(1)
-        progress.close()
+        with Progress("importing", archive.size_of(sessions)):
+            for logs, names in wanted.items():
+                readings = survey.readings_of(logs, Detail.EVERYTHING, archive.problems)
+                events, ends = join.logged(*readings)
+                yield from self.keeper.keep(events, names, ends)
 
 
 main = ImportLogs.main

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from wakeline import jsonl, masking, output
 from wakeline.commands import selection
 from wakeline.commands.command import Arguments, Command
 from wakeline.events import Event, context_size, subject
+from wakeline.progress import Progress
 from wakeline.sandbox import Needs
 
 USAGE = f"""Show the events of the last session, of another, or of logs and traces.
@@ -50,14 +51,18 @@ class TraceEvents(Command):
 
     def run(self) -> int:
         sessions = self.selection.last_or_all(self.selection.usage(), every=self.every)
-        events = self.selection.archive.events(sessions)
+        archive = self.selection.archive
+        with Progress("writing events", archive.size_of(sessions), sys.stdout):
+            self._print(archive.events(sessions))
+        return self.selection.report()
+
+    def _print(self, events: Iterable[Event]) -> None:
         if self.printer.form == "json":
             sys.stdout.writelines(jsonl.encode(event.record()) + "\n" for event in events)
         else:
             masker = self.selection.own_masker()
             mask = masker.text if masker else masking.mask
             self.printer.rows(COLUMNS.split(), (_row(each, mask) for each in events), WIDE.split())
-        return self.selection.report()
 
 
 def _row(event: Event, mask: Callable[[str], str]) -> tuple[output.Cell, ...]:

@@ -18,6 +18,7 @@ from wakeline.export.outline import Outline
 from wakeline.export.summary import Summarising, Summary
 from wakeline.history.survey import Session
 from wakeline.masking import Masker
+from wakeline.progress import Progress
 from wakeline.sandbox import Needs
 from wakeline.scoring.scorer import Scoring
 
@@ -76,20 +77,30 @@ class TraceExport(Command):
             summarised = self.selection.archive.analyse(sessions, self.summarising)
             yield from overview.page([self._shown(session) for session in summarised])
         else:
-            yield from report.page(self._shown(sessions[0]), *self._judged(sessions[0]))
+            with self._progress(sessions):
+                yield from report.page(self._shown(sessions[0]), *self._judged(sessions[0]))
 
     def _atif(self) -> Iterator[bytes]:
-        for session in self._sessions():
+        for session in self._one_by_one():
             outline = Outline(self.masker.events(self.selection.archive.events([session])))
             yield jsonl.encode(atif.trajectory(self._shown(session), outline)).encode() + b"\n"
 
     def _otlp(self) -> Iterator[bytes]:
         def traces() -> Iterator[Trace]:
-            for session in self._sessions():
+            for session in self._one_by_one():
                 outline, summary = self._judged(session)
                 yield Trace(self._shown(session), outline, summary.card)
 
         return self.encode_otlp(traces())
+
+    def _one_by_one(self) -> Iterator[Session]:
+        sessions = self._sessions()
+        with self._progress(sessions):
+            yield from sessions
+
+    def _progress(self, sessions: list[Session]) -> Progress:
+        size = self.selection.archive.size_of(sessions)
+        return Progress("exporting", size, self.destination.file)
 
     def _sessions(self) -> list[Session]:
         sessions = self.selection.last_or_all(self.selection.usage(), every=self.every)

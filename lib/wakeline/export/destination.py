@@ -26,24 +26,24 @@ class Destination:
     def __init__(self, path: str | None) -> None:
         self._name = path
         self._clerk: subprocess.Popen[bytes] | None = None
-        self._file: IO[bytes] = sys.stdout.buffer
+        self.file: IO[bytes] = sys.stdout.buffer
         if path not in (None, "-"):
             try:
-                self._file = self._open(path)
+                self.file = self._open(path)
             except OSError as error:
                 raise Failure(f"{path}: {describe(error)}") from None
 
     def is_terminal(self) -> bool:
-        return self._file.isatty()
+        return self.file.isatty()
 
     def write(self, pieces: Iterable[bytes]) -> None:
-        if self._file is sys.stdout.buffer:
-            self._file.writelines(pieces)
+        if self.file is sys.stdout.buffer:
+            self.file.writelines(pieces)
             return
         order = b""
         try:
-            with self._file:
-                self._file.writelines(pieces)
+            with self.file:
+                self.file.writelines(pieces)
             order = _RENAME
         except BrokenPipeError:
             raise

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import compress
 
-from wakeline import output, paths, textfiles
+from wakeline import paths, textfiles
 from wakeline.events import Event
 from wakeline.harnesses.logs import LAST_RECORD, Detail, Log, Scope, formats
 from wakeline.harnesses.trace import NAME as TRACE
@@ -21,6 +21,7 @@ from wakeline.history.sources import Sources
 from wakeline.history.survey import Analysis, Findings, Packed, Session
 from wakeline.history.workers import Workers
 from wakeline.jsonl import Problems
+from wakeline.progress import Progress
 
 # Work goes to the workers in batches; less than the least is not worth starting them for.
 _LEAST_BATCH_BYTES, _MOST_BATCH_BYTES = 4 << 20, 32 << 20
@@ -102,6 +103,10 @@ class Archive:
                 each for each in events if each.session in wanted and each.name != LAST_RECORD
             )
 
+    def size_of(self, sessions: Sequence[Session]) -> int:
+        """The bytes in the logs of sessions that this archive has listed."""
+        return sum(self._stamp_of(group)[0] for group in self._groups_of(sessions))
+
     def logs_of(self, session: Session) -> Collection[Log]:
         return self._group_of[session.id].logs
 
@@ -135,7 +140,7 @@ class Archive:
         self, groups: list[Group], analysis: Analysis, store: cache.Cache | None
     ) -> list[Findings]:
         results: dict[int, Findings] = {}
-        costs: dict[int, int] = {}
+        sizes: dict[int, int] = {}
         keys: dict[int, bytes] = {}
         for number, group in enumerate(groups):
             size, key = self._stamp_of(group)
@@ -144,18 +149,17 @@ class Archive:
                     results[number] = findings
                     continue
                 keys[number] = key
-            costs[number] = size + _COST_OF_A_LOG
+            sizes[number] = size
 
-        progress = output.Progress("reading logs", sum(costs.values()))
-        batches = list(_batches(costs, self._workers.count))
+        batches = list(_batches(sizes, self._workers.count))
         tasks = [[groups[number] for number in batch] for batch in batches]
-        for place, surveyed in self._workers.map(partial(_survey_batch, analysis), tasks):
-            for number, packed in zip(batches[place], surveyed, strict=True):
-                results[number] = Findings.unpack(packed)
-                if store and number in keys:
-                    store.put(keys.pop(number), results[number])
-            progress.advance(sum(map(costs.__getitem__, batches[place])))
-        progress.close()
+        with Progress("reading logs", sum(sizes.values())) as progress:
+            for place, surveyed in self._workers.map(partial(_survey_batch, analysis), tasks):
+                for number, packed in zip(batches[place], surveyed, strict=True):
+                    results[number] = Findings.unpack(packed)
+                    if store and number in keys:
+                        store.put(keys.pop(number), results[number])
+                progress.finished(sum(map(sizes.__getitem__, batches[place])))
         return [results[number] for number in range(len(groups))]
 
     def _is_elsewhere(self, findings: Findings) -> bool:
@@ -186,13 +190,13 @@ def _survey_batch(analysis: Analysis, groups: list[Group]) -> list[Packed]:
     ]
 
 
-def _batches(costs: dict[int, int], workers: int) -> Iterator[list[int]]:
+def _batches(sizes: dict[int, int], workers: int) -> Iterator[list[int]]:
     """The largest logs first and ever smaller batches, so that the workers finish together."""
     batch: list[int] = []
-    size, rest = 0, sum(costs.values())
-    for number in sorted(costs, key=costs.__getitem__, reverse=True):
+    size, rest = 0, sum(sizes.values()) + _COST_OF_A_LOG * len(sizes)
+    for number in sorted(sizes, key=sizes.__getitem__, reverse=True):
         batch.append(number)
-        size += costs[number]
+        size += sizes[number] + _COST_OF_A_LOG
         if size >= _LEAST_BATCH_BYTES and size >= min(rest // (4 * workers), _MOST_BATCH_BYTES):
             yield batch
             batch, size, rest = [], 0, rest - size
