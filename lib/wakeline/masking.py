@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from wakeline.credentials.scanning import Spans
     from wakeline.events import Attrs
-    from wakeline.telemetry import Settings
+    from wakeline.telemetry import Patterns, Settings
 
 MASK = "[masked]"
 WITHHELD = "[withheld]"
@@ -34,9 +34,9 @@ _MAX_ROUNDS = 8
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 256, 8 << 10
 
 
-def mask(text: str) -> str:
-    """The text without the secrets that Wakeline knows by itself."""
-    return _hide(text, credentials.find_all(text))
+def mask(text: str, own: Patterns = ()) -> str:
+    """The text without the secrets that Wakeline knows by itself, and a checkout's own."""
+    return _hide(text, (*credentials.find_all(text), *_own_secrets(text, own)))
 
 
 def mask_id(identifier: str) -> str:
@@ -92,7 +92,7 @@ class Masker:
                 yield Event(event.ts, event.session, event.source, event.via, event.name, attrs)
 
     def _mask(self, text: str) -> str:
-        return _hide(text, (*credentials.find_all(text), *self._own_secrets(text)))
+        return mask(text, self._settings.patterns)
 
     def _without_middle(self, text: str, limit: int) -> str:
         """Spare a huge text the search of what would be cut, far from what is kept."""
@@ -138,7 +138,7 @@ class Masker:
         return self.text(command, self._settings.max_command)
 
     def _name(self, name: str) -> str:
-        spans = (*credentials.find_unmistakable(name), *self._own_secrets(name))
+        spans = (*credentials.find_unmistakable(name), *_own_secrets(name, self._settings.patterns))
         return cut(_hide(name, spans), _LONGEST_NAME)
 
     def _value(self, value: object, depth: int) -> object:
@@ -166,14 +166,15 @@ class Masker:
     def _member(self, name: str, value: object, depth: int) -> object:
         return MASK if name and _is_secret(name, value) else self._value(value, depth - 1)
 
-    def _own_secrets(self, text: str) -> Spans:
-        for pattern in self._settings.patterns:
-            offset = 0
-            for piece in text.split(MASK):
-                for found in pattern.finditer(piece):
-                    if found[0]:
-                        yield offset + found.start(), offset + found.end()
-                offset += len(piece) + len(MASK)
+
+def _own_secrets(text: str, patterns: Patterns) -> Spans:
+    for pattern in patterns:
+        offset = 0
+        for piece in text.split(MASK):
+            for found in pattern.finditer(piece):
+                if found[0]:
+                    yield offset + found.start(), offset + found.end()
+            offset += len(piece) + len(MASK)
 
 
 def _id(identifier: str) -> str:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from re import Pattern
     from typing import Any
 
+    Patterns = tuple[Pattern[str], ...]
+
 FILE = ".wakeline-telemetry.json"
 SWITCH = "WAKELINE_TELEMETRY"
 SESSION = "WAKELINE_SESSION_ID"
@@ -33,7 +35,7 @@ class Settings:
     reason = f"there is no {FILE}"
     """Why recording is on, or off."""
     text = True
-    patterns: tuple[Pattern[str], ...] = ()
+    patterns: Patterns = ()
     max_text = 8192
     max_command = 65536
     unknown_keys: tuple[str, ...] = ()
@@ -111,7 +113,7 @@ def _cap(key: str, value: object) -> int:
     return int(digits)
 
 
-def _patterns(stated: object) -> tuple[Pattern[str], ...]:
+def _patterns(stated: object) -> Patterns:
     sources = [stated] if isinstance(stated, str) else stated
     if not isinstance(sources, list) or not all(isinstance(source, str) for source in sources):
         raise ValueError("mask: not a list of regular expressions")

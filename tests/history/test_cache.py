@@ -196,6 +196,47 @@ def test_a_checkouts_own_secret_is_neither_shown_nor_kept(machine):
     assert not any(b"4711" in path.read_bytes() for path in cache_files(machine))
 
 
+@pytest.mark.parametrize("secret", ["ghp_" + "a1B2" * 9, "https://bob:hunter22@gw", "ACME-4711"])
+@pytest.mark.parametrize("command", [["traces"], ["traces", "--by=model"], ["sessions"]])
+def test_a_secret_in_a_directory_or_a_models_name_is_not_kept(machine, secret, command):
+    (machine.checkout / ".wakeline-telemetry.json").write_text('{"mask": ["ACME-4711"]}')
+    session("plain").save(machine)
+    for name, cwd, model in ("a", f"/src/{secret}/", "m"), ("b", "/src", f"{secret}/m"):
+        log = Transcript(name, cwd=cwd)
+        log.reply(model=model)
+        log.write(project_folder(machine) / f"{name}.jsonl")
+    time.sleep(0.05)
+    answers = {
+        machine.run(*command, "-A", "--wide", *more).out for more in ([], [], ["--no-cache"])
+    }
+    [stored] = cache_files(machine)
+    assert (len(answers), b"plain" in stored.read_bytes()) == (1, True)
+    assert secret.encode() not in stored.read_bytes()
+
+
+def test_a_new_pattern_removes_what_was_kept_before_it(machine):
+    session(prompt="Use ACME-4711 now").save(machine)
+    settings = machine.checkout / ".wakeline-telemetry.json"
+    time.sleep(0.05)
+
+    def shown_and_kept():
+        [row] = machine.rows("sessions")
+        return row["title"], any(b"4711" in path.read_bytes() for path in cache_files(machine))
+
+    assert shown_and_kept() == ("Use ACME-4711 now", True)
+    settings.write_text('{"mask": ["ACME-[0-9]+"]}')
+    assert shown_and_kept() == shown_and_kept() == ("Use [masked] now", False)
+    settings.unlink()
+    assert shown_and_kept() == ("Use ACME-4711 now", True)
+
+
+def test_a_folder_that_others_could_write_to_is_closed(machine, log):
+    [stored] = cache_files(machine)
+    stored.parent.chmod(0o777)
+    assert outputs(machine) == {"one": 100}
+    assert stat.S_IMODE(stored.parent.stat().st_mode) == 0o700
+
+
 def test_a_failed_save_leaves_no_draft(machine, log):
     [stored] = cache_files(machine)
     stored.unlink()

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.builders import Transcript
 from tests.history.test_join import Source, counts
 from tests.support import write_lines
 from wakeline.digests import DigestTable
@@ -53,6 +54,25 @@ def test_joining_keeps_little_of_each_call(shared_ids):
     assert figures == (0, calls, 0, 0)
     # Most of it is the window in which a hook's repeats are known, which stops growing.
     assert peak / calls < 700
+
+
+def test_a_sub_agents_calls_are_let_go(tmp_path):
+    command = "make " * 800
+
+    def peak(calls):
+        log = Transcript()
+        for _ in range(calls):
+            log.call("Bash", command=command)
+        records = (each | {"isSidechain": True, "agentId": "a"} for each in log.records)
+        archive = Archive.of_files([str(write_lines(tmp_path / "log.jsonl", records))])
+        tracemalloc.start()
+        try:
+            assert archive.sessions(Activity())[0].result[1] == calls
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(4000) - peak(2000) < 2000 * len(command) / 2
 
 
 def test_an_import_that_its_log_covers_is_not_read_for_its_events():

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from wakeline import checkout, harnesses, output
+from wakeline import checkout, harnesses, output, telemetry
 from wakeline.commands.command import Arguments
 from wakeline.errors import Failure, UsageError
 from wakeline.harnesses.logs import Detail, Scope, formats
@@ -20,7 +20,7 @@ from wakeline.measure.usage import Usage
 from wakeline.sandbox import Needs
 
 if TYPE_CHECKING:
-    from wakeline.masking import Masker
+    from wakeline.telemetry import Patterns
 
 OPTIONS = """
 Choosing sessions (which never changes a session's lifetime figures):
@@ -61,7 +61,9 @@ class Selection:
         else:
             sources = Sources.default(self.checkout)
 
+        self._own_secrets, self._settings_failure = _patterns_of(self.checkout)
         cache_folder = None if self.files or arguments["--no-cache"] else cache.make_folder()
+        place = cache.Place(cache_folder, self._own_secrets) if cache_folder else None
         self.needs = Needs(
             read=filter(None, [self.checkout, *sources.readable]),
             write=filter(None, [cache_folder]),
@@ -70,23 +72,18 @@ class Selection:
         if len(self.files) != 1:
             workers.spawn(self.needs)
         self.archive = Archive(
-            sources, self.scope, harness=self._harness, cache_folder=cache_folder, workers=workers
+            sources, self.scope, harness=self._harness, cache_place=place, workers=workers
         )
 
     def usage(self) -> Usage:
         """The cheapest analysis, which also serves to list sessions."""
         return Usage(self.scope.checkout, Detail.OUTCOMES if self._strict else Detail.COUNTS)
 
-    def own_masker(self) -> Masker | None:
-        """What masks the checkout's own patterns too, if it has any."""
-        from wakeline import masking, telemetry
-
-        try:
-            settings = telemetry.load(self.checkout)
-        except Failure as error:
-            output.warn(f"{error}; only the built-in patterns are masked")
-            return None
-        return masking.Masker(settings) if settings.patterns else None
+    def own_secrets(self) -> Patterns:
+        """The checkout's own patterns, for a command that shows text."""
+        if self._settings_failure:
+            output.warn(f"{self._settings_failure}; only the built-in patterns are masked")
+        return self._own_secrets
 
     def sessions(self, analysis: Analysis) -> list[Session]:
         """Every chosen session, by start, with the result of the analysis."""
@@ -142,6 +139,13 @@ class Selection:
         if self._harness not in (None, *known):
             names = ", ".join(sorted(filter(None, known)))
             raise UsageError(f"--harness {self._harness}: unknown; the harnesses are {names}")
+
+
+def _patterns_of(root: str | None) -> tuple[Patterns, Failure | None]:
+    try:
+        return telemetry.load(root).patterns, None
+    except Failure as error:
+        return (), error
 
 
 def _find_checkout(start: str | None, *, optional: bool) -> str | None:

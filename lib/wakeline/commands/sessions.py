@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from wakeline import output, times
 from wakeline.commands import selection
 from wakeline.commands.command import Arguments, Command
-from wakeline.events import Event
-from wakeline.harnesses.logs import Detail
 from wakeline.history.survey import Session
-from wakeline.masking import Masker
-from wakeline.measure.activity import Activity, ActivityTally
+from wakeline.measure.activity import Activity
 from wakeline.sandbox import Needs
 
 USAGE = f"""List the agent sessions of this checkout.
@@ -38,8 +33,7 @@ class Sessions(Command):
         return self.selection.needs
 
     def run(self) -> int:
-        masker = self.selection.own_masker()
-        sessions = self.selection.sessions(_MaskedActivity(masker) if masker else Activity())
+        sessions = self.selection.sessions(Activity(self.selection.own_secrets()))
         self.status = self.selection.report()
         if sessions:
             self.printer.rows(COLUMNS.split(), map(_row, sessions), WIDE.split())
@@ -47,29 +41,6 @@ class Sessions(Command):
         else:
             self.printer.nothing(self.selection.no_session())
         return self.status
-
-
-class _MaskedActivity(NamedTuple):
-    """Not cached, so that a title is never kept under other patterns than today's."""
-
-    masker: Masker
-    detail: Detail = Activity().detail
-    cache_key: None = None
-
-    def begin(self, session: str) -> ActivityTally:
-        return _MaskedTally(self.masker)
-
-
-class _MaskedTally(ActivityTally):
-    def __init__(self, masker: Masker) -> None:
-        super().__init__()
-        self._masker = masker
-
-    def see(self, event: Event) -> None:
-        if event.name == "prompt.submitted" and (text := event.attrs.get("text")):
-            event = event.copy()
-            event.attrs["text"] = self._masker.text(text)
-        super().see(event)
 
 
 def _row(session: Session) -> tuple[output.Cell, ...]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from wakeline import jsonl, masking, output
 from wakeline.commands import selection
@@ -11,6 +12,9 @@ from wakeline.commands.command import Arguments, Command
 from wakeline.events import Event, context_size, subject
 from wakeline.progress import Progress
 from wakeline.sandbox import Needs
+
+if TYPE_CHECKING:
+    from wakeline.telemetry import Patterns
 
 USAGE = f"""Show the events of the last session, of another, or of logs and traces.
 
@@ -60,13 +64,14 @@ class TraceEvents(Command):
         if self.printer.form == "json":
             sys.stdout.writelines(jsonl.encode(event.record()) + "\n" for event in events)
         else:
-            masker = self.selection.own_masker()
-            mask = masker.text if masker else masking.mask
-            self.printer.rows(COLUMNS.split(), (_row(each, mask) for each in events), WIDE.split())
+            own = self.selection.own_secrets()
+            self.printer.rows(COLUMNS.split(), (_row(each, own) for each in events), WIDE.split())
 
 
-def _row(event: Event, mask: Callable[[str], str]) -> tuple[output.Cell, ...]:
-    what = output.excerpt(mask(_what(event)[: _WHAT_LENGTH * 50]), _WHAT_LENGTH)
+def _row(event: Event, own_secrets: Patterns) -> tuple[output.Cell, ...]:
+    what = output.excerpt(
+        masking.mask(_what(event)[: _WHAT_LENGTH * 50], own_secrets), _WHAT_LENGTH
+    )
     narrow = event.ts, event.source, event.name, event.attrs.get("outcome"), what or None
     return (*narrow, event.session, event.attrs.get("agent_id"), event.via)
 

@@ -36,14 +36,14 @@ class Archive:
         scope: Scope,
         *,
         harness: str | None = None,
-        cache_folder: str | None = None,
+        cache_place: cache.Place | None = None,
         workers: Workers | None = None,
     ) -> None:
         self.problems = Problems()
         self._sources = sources
         self._scope = scope
         self._harness = harness
-        self._cache_folder = cache_folder
+        self._cache_place = cache_place
         # What came through a pipe is open in this process alone.
         self._workers = Workers(1) if workers is None or textfiles.has_spools() else workers
         self._group_of: dict[str, Group] = {}
@@ -113,7 +113,7 @@ class Archive:
     @cached_property
     def _stamps(self) -> dict[Log, cache.Stamp]:
         """The logs, as they were when they were listed."""
-        examine = cache.stamp_of if self._cache_folder else _stamp_without_key
+        examine = cache.stamp_of if self._cache_place else _stamp_without_key
         stamps = self._sources.logs(self._scope, self.problems, self._workers, examine)
         # Only a trace can join the logs of different harnesses, or name a source of its own.
         if self._harness and not any(log.format == TRACE for log in stamps):
@@ -131,10 +131,10 @@ class Archive:
         return list(dict.fromkeys(self._group_of[session.id] for session in sessions))
 
     def _cache_for(self, analysis: Analysis) -> cache.Cache | None:
-        if self._cache_folder is None or analysis.cache_key is None:
+        if self._cache_place is None or analysis.cache_key is None:
             return None
         subject = (analysis.cache_key, analysis.detail, self._scope, self._sources.roots)
-        return cache.Cache(self._cache_folder, repr((*subject, self._harness)))
+        return cache.Cache(self._cache_place, repr((*subject, self._harness)))
 
     def _survey(
         self, groups: list[Group], analysis: Analysis, store: cache.Cache | None

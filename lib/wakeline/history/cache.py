@@ -6,16 +6,20 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
-from typing import IO, Any
-from zlib import adler32, crc32
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from zlib import crc32
 
 import wakeline
-from wakeline import jsonl, sandbox, textfiles
+from wakeline import jsonl, masking, private, sandbox, textfiles
 from wakeline.harnesses.logs import Log
 from wakeline.history.survey import Findings
+
+if TYPE_CHECKING:
+    from wakeline.telemetry import Patterns
 
 _UNUSED_FOR_S = 30 * 24 * 3600
 # A file that changed within one tick of its clock can change again without a new time.
@@ -28,13 +32,20 @@ Stamp = tuple[int, bytes | None]
 """The size of a log, and a key that changes whenever the log does, if there can be one."""
 
 
+class Place(NamedTuple):
+    folder: str
+    own_secrets: Patterns
+    """Those of the checkout at hand, which no more belong in the cache than the built-in ones."""
+
+
 def make_folder() -> str | None:
     """The user's private cache folder; None where there can be none."""
     import platformdirs
 
     try:
         folder = platformdirs.user_cache_dir("wakeline", appauthor=False)
-        os.makedirs(folder, mode=0o700, exist_ok=True)
+        os.makedirs(os.path.dirname(folder), exist_ok=True)
+        private.make_folder(os.path.realpath(folder))
     except (OSError, RuntimeError):
         return None
     return folder
@@ -64,11 +75,12 @@ class Cache:
     Each entry is packed on its own, so saving after one log grew costs little more than a copy.
     """
 
-    def __init__(self, folder: str, subject: str) -> None:
-        self._folder = folder
-        name = subject.encode(errors="backslashreplace")
-        self._path = os.path.join(folder, f"{crc32(name):08x}{adler32(name):08x}.findings")
-        self._edition = (subject, sandbox.mode(), sys.version, _code_signature())
+    def __init__(self, place: Place, subject: str) -> None:
+        self._folder, self._own_secrets = place
+        # A digest, since a path or a pattern may spell out a secret.
+        name = repr((subject, [each.pattern for each in self._own_secrets]))
+        self._path = os.path.join(self._folder, f"{_digest(name)}.findings")
+        self._edition = (sandbox.mode(), sys.version, _code_signature())
         self._unused: dict[bytes, bytes] = {}
         for page in self._stored_pages():
             self._unused.update(page)
@@ -85,6 +97,8 @@ class Cache:
 
     def save(self) -> None:
         """Keep what was asked for or added."""
+        if self._own_secrets and not os.path.exists(self._path):
+            self._remove_files(self._shows_own_secret)
         added = self._packed_additions()
         first = list(islice(added, 1))
         if not (first or self._unused):
@@ -92,8 +106,8 @@ class Cache:
         stored = chain.from_iterable(page.items() for page in self._stored_pages())
         entries = chain((entry for entry in stored if entry[0] not in self._unused), first, added)
         draft = f"{self._path}.{os.getpid()}"
+        self._remove_files(lambda path: time.time() - os.path.getmtime(path) > _UNUSED_FOR_S)
         try:
-            self._remove_old_files()
             with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 _write_page(file, self._edition)
                 while page := dict(islice(entries, _ENTRIES_IN_A_PAGE)):
@@ -104,9 +118,15 @@ class Cache:
                 os.remove(draft)
 
     def _packed_additions(self) -> Iterator[tuple[bytes, bytes]]:
+        @lru_cache(maxsize=1024)
+        def is_secret(text: str) -> bool:
+            return masking.mask(text, self._own_secrets) != text
+
         for key, findings in self._added.items():
-            with suppress(ValueError):  # A result that is not of built-in types is not to be kept.
-                yield key, marshal.dumps(findings.pack())
+            # A directory or a model's name is part of an answer, so it cannot be kept masked.
+            if not any(map(is_secret, _texts_in(packed := findings.pack()))):
+                with suppress(ValueError):  # A result of other than built-in types is not kept.
+                    yield key, marshal.dumps(packed)
 
     def _stored_pages(self) -> Iterator[dict[bytes, bytes]]:
         with (
@@ -117,14 +137,35 @@ class Cache:
                 while page := _read_page(file):
                     yield page
 
-    def _remove_old_files(self) -> None:
-        with os.scandir(self._folder) as entries:
+    def _shows_own_secret(self, path: str) -> bool:
+        """A file can be older than the patterns, or come from a run outside their checkout."""
+        with textfiles.open_regular(path) as file:
+            content = file.read().decode(errors="replace")
+        return any(pattern.search(content) for pattern in self._own_secrets)
+
+    def _remove_files(self, is_unwanted: Callable[[str], bool]) -> None:
+        with suppress(OSError), os.scandir(self._folder) as entries:
             for entry in entries:
-                if (
-                    ".findings" in entry.name
-                    and time.time() - entry.stat().st_mtime > _UNUSED_FOR_S
-                ):
-                    os.remove(entry.path)
+                with suppress(OSError):
+                    if ".findings" in entry.name and is_unwanted(entry.path):
+                        os.remove(entry.path)
+
+
+def _digest(name: str) -> str:
+    from hashlib import sha256
+
+    return sha256(name.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    values = [value]
+    for each in values:
+        if isinstance(each, str):
+            yield each
+        elif isinstance(each, tuple | list):
+            values += each
+        elif isinstance(each, dict):
+            values += each.items()
 
 
 def _write_page(file: IO[bytes], content: Any) -> None:

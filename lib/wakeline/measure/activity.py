@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from wakeline import masking
 from wakeline.events import Event
 from wakeline.harnesses.logs import Detail
 from wakeline.history.coverage import Coverage
 from wakeline.output import excerpt
+
+if TYPE_CHECKING:
+    from wakeline.telemetry import Patterns
 
 _TITLE_LENGTH = 60
 # Masking comes before cutting, and must see the whole of a secret that starts in the title.
@@ -19,15 +22,18 @@ _MASKED_LENGTH = 10_000
 class Activity(NamedTuple):
     """The analysis. Its result is prompts, calls, errors, refusals and the title."""
 
+    own_secrets: Patterns = ()
+    """The cache keeps the results under other patterns apart by itself."""
     detail: Detail = Detail.OUTCOMES
     cache_key: str | None = "activity"
 
     def begin(self, session: str) -> ActivityTally:
-        return ActivityTally()
+        return ActivityTally(self.own_secrets)
 
 
 class ActivityTally:
-    def __init__(self) -> None:
+    def __init__(self, own_secrets: Patterns = ()) -> None:
+        self._own_secrets = own_secrets
         self._coverage = Coverage()
         self._prompts = self._calls = 0
         self._outcomes: Counter[str | None] = Counter()
@@ -52,7 +58,8 @@ class ActivityTally:
         elif name == "prompt.submitted" and "agent_id" not in attrs:
             self._prompts += 1
             if not self._title and (text := attrs.get("text")):
-                self._title = excerpt(masking.mask(text[:_MASKED_LENGTH]), _TITLE_LENGTH)
+                masked = masking.mask(text[:_MASKED_LENGTH], self._own_secrets)
+                self._title = excerpt(masked, _TITLE_LENGTH)
 
     def result(self) -> tuple[int | None, int | None, int | None, int | None, str | None]:
         coverage = self._coverage
