@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
-from zlib import crc32
+from zlib import adler32, crc32
 
 import wakeline
 from wakeline import jsonl, masking, private, sandbox, textfiles
@@ -77,9 +77,9 @@ class Cache:
 
     def __init__(self, place: Place, subject: str) -> None:
         self._folder, self._own_secrets = place
-        # A digest, since a path or a pattern may spell out a secret.
-        name = repr((subject, [each.pattern for each in self._own_secrets]))
-        self._path = os.path.join(self._folder, f"{_digest(name)}.findings")
+        # Only its checksums are kept, since a path or a pattern may spell out a secret.
+        name = ascii((subject, [each.pattern for each in self._own_secrets])).encode()
+        self._path = os.path.join(self._folder, f"{crc32(name):08x}{adler32(name):08x}.findings")
         self._edition = (sandbox.mode(), sys.version, _code_signature())
         self._unused: dict[bytes, bytes] = {}
         for page in self._stored_pages():
@@ -149,12 +149,6 @@ class Cache:
                 with suppress(OSError):
                     if ".findings" in entry.name and is_unwanted(entry.path):
                         os.remove(entry.path)
-
-
-def _digest(name: str) -> str:
-    from hashlib import sha256
-
-    return sha256(name.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def _texts_in(value: object) -> Iterator[str]:
