@@ -138,6 +138,13 @@ def test_a_call_counts_from_the_middle_of_a_line_and_of_a_response(log, tmp_path
     assert (found.panel, found.edits) == (1, 1)
 
 
+@pytest.mark.parametrize("detail", Detail)
+def test_calls_of_two_tools_that_share_an_id_are_two(log, tmp_path, detail):
+    log.turn(use("Read", "call_0"), use("Agent", "call_0", subagent_type="reviewer"))
+    [session], _ = log.read(tmp_path, Usage(None, detail))
+    assert Figures(*session.result).panel == 1
+
+
 def test_all_that_follows_damage_is_checked(log, tmp_path):
     log.prompt()
     log.result("toolu_a")

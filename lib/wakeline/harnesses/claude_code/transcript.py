@@ -175,7 +175,7 @@ class Transcript:
     def _call(self, block: Block, request: str | None) -> None:
         kind = tools.KINDS.get(block.name or "", "other")
         call = block.id
-        if call and not self._is_new(("call", call, call.startswith(_UNIQUE_CALL) or request)):
+        if call and not self._is_new((block.name, call, call.startswith(_UNIQUE_CALL) or request)):
             if self._agent is None:
                 for copy in self._agent_calls.pop((call, request), ()):
                     copy.attrs.pop("agent_id", None)
