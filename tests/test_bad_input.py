@@ -128,11 +128,12 @@ def test_a_file_however_it_was_saved(machine, form):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("chunk", [37, 1 << 18])
-def test_a_file_saved_as_utf16_that_is_then_appended_to(tmp_path, monkeypatch, encoding, chunk):
+@pytest.mark.parametrize("key", ["v", "$set", "parentUuid"], ids=["trace", "gemini", "claude"])
+def test_a_file_saved_as_utf16_is_appended_to(tmp_path, monkeypatch, encoding, chunk, key):
     monkeypatch.setattr(textfiles, "_CHUNK", chunk)
-    path, saved = tmp_path / "trace.jsonl", {"ts": "é ≻ 🎉"}
+    path, saved = tmp_path / "trace.jsonl", {key: "é ≻ 🎉"}
     path.write_text(json.dumps(saved, ensure_ascii=False) + "\n", encoding)
-    later = [{"ts": number, "attrs": {"text": "é"}} for number in range(9)]
+    later = [{key: number, "attrs": {"text": "é"}} for number in range(9)]
     with store.Appender(str(path)) as trace:
         trace.write(later)
     problems = jsonl.Problems()

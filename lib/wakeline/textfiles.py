@@ -29,7 +29,7 @@ _GZIP, _ZSTD = b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd"
 # What stands in for a line past a limit, so that it is counted as damaged like any other.
 OVERLONG = b"overlong\n"
 _BLANK_LINES = re.compile(rb"\n\s*\n")
-_UTF8_RECORD, _LONGEST_OPENING = rb'\{"\w{2,40}":', 44
+_UTF8_RECORD, _LONGEST_OPENING = rb'\{"[\w$]{1,40}":', 44
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 watchers: list[Callable[[int], None]] = []

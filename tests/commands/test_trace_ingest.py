@@ -169,3 +169,14 @@ def test_no_slow_module_is_on_the_hooks_path(machine):
     slow = {"dataclasses", "pathlib", "typing", "tomllib", "docopt", "tabulate", "platformdirs"}
     assert prompts(machine.checkout) == [TEXT]
     assert not set(loaded) & (slow | {"re", "json", "ujson", "ctypes", "datetime", "collections"})
+
+
+def test_a_trace_that_an_editor_saved_as_utf16_goes_on(machine):
+    switch_on(machine)
+    machine.run(*INGEST, stdin=json.dumps(prompt("one")))
+    [trace] = machine.checkout.glob("reports/telemetry/*/trace.jsonl")
+    trace.write_text(trace.read_text(), "utf-16")
+    machine.run(*INGEST, stdin=json.dumps(prompt("two")))
+    shown = machine.run("trace-events", "--strict")
+    prompts = [row["what"] for row in shown.table if row["event"] == "prompt.submitted"]
+    assert (prompts, shown.err) == (["one", "two"], "")
