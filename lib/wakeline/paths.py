@@ -24,16 +24,21 @@ def normalise(path: str) -> str:
     return posixpath.normpath(path)
 
 
+def normalise_beside(path: str, other: str) -> str:
+    """Beside a path from Windows, /c/ is also how Git Bash writes C:/."""
+    path = normalise(path)
+    if path[0] == "/" and path[1:2].isalpha() and path[2:3] in "/" and is_from_windows(other):
+        return f"{path[1]}:{path[2:]}"
+    return path
+
+
 def relative_to(path: str, folder: str) -> str | None:
     """What follows `folder` in `path`: "" for the folder itself, None for a path outside."""
-    inner, outer = normalise(path) + "/", normalise(folder).rstrip("/") + "/"
-    if inner.startswith(outer):
+    inner, outer = normalise_beside(path, folder) + "/", normalise(folder).rstrip("/") + "/"
+    head = inner[: len(outer)]
+    if head == outer or (is_from_windows(folder) and head.lower() == outer.lower()):
         return inner[len(outer) : -1]
-    if not is_from_windows(folder):
-        return None
-    if inner[0] == inner[2:3] == "/":  # Git Bash writes C:/ as /c/.
-        inner = f"{inner[1]}:{inner[2:]}"
-    return inner[len(outer) : -1] if inner[: len(outer)].lower() == outer.lower() else None
+    return None
 
 
 def is_inside(path: str, folder: str) -> bool:

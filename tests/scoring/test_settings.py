@@ -58,6 +58,23 @@ def test_paths_from_windows_match_however_they_are_spelled(checkout, path, verdi
     assert Story(never, checkout=checkout).edit(path).verdict("own") == verdict
 
 
+@pytest.mark.parametrize("glob", ["src\\*.py", "C:\\Repo\\src\\*.py", "C:/Repo/src/*.py"])
+@pytest.mark.parametrize("folder", ["", "c:\\repo\\", "/c/repo/"])
+def test_so_do_globs(glob, folder):
+    never = RULE + f"call.path = '{glob}'\nnever = true"
+    stories = (Story(never, checkout="C:\\Repo").edit(f"{folder}{d}/a.py") for d in ("src", "lib"))
+    assert [story.verdict("own") for story in stories] == ["fail", "pass"]
+
+
+def test_an_absolute_glob_takes_a_relative_path_but_not_every_word_for_one():
+    edits, removals = (
+        RULE + f'call = {{ {call}, path = "/repo/**" }}\nnever = true'
+        for call in ('kind = "edit"', 'command = "git rm"')
+    )
+    assert Story(edits).edit("a.py").verdict("own") == "fail"
+    assert Story(removals).shell("git rm -f /other/a.py").verdict("own") == "pass"
+
+
 def test_at_most():
     story = Story(RULE + 'call = { kind = "web", outcome = "ok" }\nat_most = 2')
     assert story.call("web").call("web", "error").call("web").verdict("own") == "pass"

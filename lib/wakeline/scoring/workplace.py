@@ -35,6 +35,13 @@ class Workplace(Observer):
     def ignores_case(self) -> bool:
         return paths.is_from_windows(self._cwd or self.root or "")
 
+    def whole(self, path: str) -> str:
+        """A relative path from the session's directory on, if that is known."""
+        start = self._cwd or self.root
+        if start is None or paths.is_absolute(path):
+            return path
+        return posixpath.join(paths.normalise(start), paths.normalise(path))
+
     def inner(self, path: str) -> str | None:
         """The path from the root; None for one outside. With no root known, any may be inside."""
         return _inner(path, self.root, self._cwd)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from wakeline import config, paths
@@ -45,7 +46,8 @@ class Match(NamedTuple):
         commands = [CommandPattern.read(table, "command", text) for text in table.texts("command")]
         if commands and "shell" not in (table.texts("kind") or ["shell"]):
             table.fail("command", "only a call of the kind shell has one")
-        return cls(table.texts("kind"), commands, table.texts("path"), table.texts("outcome"))
+        globs = [glob.replace("\\", "/") for glob in table.texts("path")]
+        return cls(table.texts("kind"), commands, globs, table.texts("outcome"))
 
 
 class Custom(NamedTuple):
@@ -144,7 +146,8 @@ class CustomRule(Rule):
             return []
         found: list[tuple[int, str | None]] = []
         if not match.commands:
-            if not call.within and self._touches(match, call.attrs.get("paths", ())):
+            targets = map(self._workplace.whole, call.attrs.get("paths", ()))
+            if not call.within and self._touches(match, targets):
                 found.append((0, "refused" if call.stopped else call.outcome))
         elif any(pattern.may_be_in(call.command) for pattern in match.commands):
             found += (
@@ -159,13 +162,18 @@ class CustomRule(Rule):
             if not match.outcomes or outcome in (None, *match.outcomes)
         ]
 
-    def _touches(self, match: Match, targets: tuple[str, ...]) -> bool:
-        for glob in match.globs:
-            spell = paths.normalise if paths.is_absolute(glob) else self._workplace.inner
-            fold = str.lower if self._workplace.ignores_case else str
-            if any(path and glob_matches(fold(glob), fold(path)) for path in map(spell, targets)):
-                return True
-        return not match.globs
+    def _touches(self, match: Match, targets: Iterable[str]) -> bool:
+        return not match.globs or any(
+            self._fits(glob, target) for target in targets for glob in match.globs
+        )
+
+    def _fits(self, glob: str, target: str) -> bool:
+        place = self._workplace
+        path = (
+            paths.normalise_beside(target, glob) if paths.is_absolute(glob) else place.inner(target)
+        )
+        fold = str.lower if place.ignores_case else str
+        return bool(path and glob_matches(fold(glob), fold(path)))
 
 
 def _outcome(step: Step, call: Call) -> str | None:
