@@ -43,7 +43,15 @@ class Settings:
 
 
 def load(root: str | None) -> Settings:
-    """A checkout's settings. A file that is wrong raises Failure: it may name secrets to mask."""
+    """A checkout's settings, with the switch of the environment. Raises Failure."""
+    settings = load_file(root)
+    if (forced := override()) is not None:
+        settings.enabled, settings.reason = forced, f"{SWITCH}={os.environ[SWITCH]}"
+    return settings
+
+
+def load_file(root: str | None) -> Settings:
+    """A file that is wrong raises Failure: it may name secrets to mask."""
     settings = Settings()
     if root is not None:
         path = os.path.join(root, FILE)
@@ -53,8 +61,6 @@ def load(root: str | None) -> Settings:
             pass
         except (OSError, ValueError) as error:
             raise Failure(f"{path}: {describe(error)}") from None
-    if (forced := override()) is not None:
-        settings.enabled, settings.reason = forced, f"{SWITCH}={os.environ[SWITCH]}"
     return settings
 
 

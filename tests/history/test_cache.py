@@ -1,5 +1,6 @@
 """The cache never changes an answer."""
 
+import json
 import os
 import stat
 import subprocess
@@ -214,20 +215,34 @@ def test_a_secret_in_a_directory_or_a_models_name_is_not_kept(machine, secret, c
     assert secret.encode() not in stored.read_bytes()
 
 
-def test_a_new_pattern_removes_what_was_kept_before_it(machine):
-    session(prompt="Use ACME-4711 now").save(machine)
+@pytest.mark.parametrize("pattern", ["ACME-[0-9]+", r"^ACME-\d+\b", "ACME-[0-9]{80}"])
+def test_a_new_pattern_removes_what_was_kept_before_it(machine, pattern):
+    session(prompt=f"ACME-{'4711' * 20} is the key").save(machine)
     settings = machine.checkout / ".wakeline-telemetry.json"
     time.sleep(0.05)
 
-    def shown_and_kept():
-        [row] = machine.rows("sessions")
-        return row["title"], any(b"4711" in path.read_bytes() for path in cache_files(machine))
+    def is_shown_and_kept(**env):
+        shown = machine.run("sessions", env=env).out
+        return "4711" in shown, any(b"4711" in path.read_bytes() for path in cache_files(machine))
 
-    assert shown_and_kept() == ("Use ACME-4711 now", True)
-    settings.write_text('{"mask": ["ACME-[0-9]+"]}')
-    assert shown_and_kept() == shown_and_kept() == ("Use [masked] now", False)
-    settings.unlink()
-    assert shown_and_kept() == ("Use ACME-4711 now", True)
+    for _ in range(2):
+        assert is_shown_and_kept() == (True, True)
+        settings.write_text(json.dumps({"mask": [pattern]}))
+        assert is_shown_and_kept() == is_shown_and_kept(WAKELINE_TELEMETRY="?") == (False, False)
+        settings.write_text(settings.read_text() + ",")
+        assert is_shown_and_kept() == (True, False)
+        settings.unlink()
+
+
+def test_a_pattern_that_fits_ids_and_times_leaves_it_in_use(machine):
+    (machine.checkout / ".wakeline-telemetry.json").write_text('{"mask": ["2026-03|^one$"]}')
+    session().save(machine)
+    time.sleep(0.05)
+    machine.run("sessions")
+    [stored] = cache_files(machine)
+    written = stored.stat().st_mtime_ns
+    assert machine.rows("sessions")[0]["session"] == "one"
+    assert stored.stat().st_mtime_ns == written
 
 
 def test_a_folder_that_others_could_write_to_is_closed(machine, log):

@@ -62,11 +62,11 @@ class Selection:
             sources = Sources.default(self.checkout)
 
         self._own_secrets, self._settings_failure = _patterns_of(self.checkout)
-        cache_folder = None if self.files or arguments["--no-cache"] else cache.make_folder()
-        place = cache.Place(cache_folder, self._own_secrets) if cache_folder else None
+        is_uncached = self.files or arguments["--no-cache"] or self._settings_failure
+        place = None if is_uncached else cache.make_place(self.checkout, self._own_secrets)
         self.needs = Needs(
             read=filter(None, [self.checkout, *sources.readable]),
-            write=filter(None, [cache_folder]),
+            write=[place.folder] if place else [],
         )
         workers = Workers()
         if len(self.files) != 1:
@@ -143,7 +143,7 @@ class Selection:
 
 def _patterns_of(root: str | None) -> tuple[Patterns, Failure | None]:
     try:
-        return telemetry.load(root).patterns, None
+        return telemetry.load_file(root).patterns, None
     except Failure as error:
         return (), error
 

@@ -6,7 +6,7 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from zlib import adler32, crc32
 
 import wakeline
-from wakeline import jsonl, masking, private, sandbox, textfiles
+from wakeline import jsonl, masking, private, sandbox, telemetry, textfiles
 from wakeline.harnesses.logs import Log
 from wakeline.history.survey import Findings
 
@@ -49,6 +49,16 @@ def make_folder() -> str | None:
     except (OSError, RuntimeError):
         return None
     return folder
+
+
+def make_place(checkout: str | None, own_secrets: Patterns) -> Place | None:
+    """A checkout's patterns clear it of all that was kept before they were written down."""
+    if (folder := make_folder()) is None:
+        return None
+    if checkout and own_secrets:
+        with suppress(OSError):
+            _remove_files(folder, until=os.stat(os.path.join(checkout, telemetry.FILE)).st_ctime)
+    return Place(folder, own_secrets)
 
 
 def stamp_of(log: Log) -> Stamp:
@@ -97,8 +107,6 @@ class Cache:
 
     def save(self) -> None:
         """Keep what was asked for or added."""
-        if self._own_secrets and not os.path.exists(self._path):
-            self._remove_files(self._shows_own_secret)
         added = self._packed_additions()
         first = list(islice(added, 1))
         if not (first or self._unused):
@@ -106,7 +114,7 @@ class Cache:
         stored = chain.from_iterable(page.items() for page in self._stored_pages())
         entries = chain((entry for entry in stored if entry[0] not in self._unused), first, added)
         draft = f"{self._path}.{os.getpid()}"
-        self._remove_files(lambda path: time.time() - os.path.getmtime(path) > _UNUSED_FOR_S)
+        _remove_files(self._folder, until=time.time() - _UNUSED_FOR_S)
         try:
             with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 _write_page(file, self._edition)
@@ -118,15 +126,11 @@ class Cache:
                 os.remove(draft)
 
     def _packed_additions(self) -> Iterator[tuple[bytes, bytes]]:
-        @lru_cache(maxsize=1024)
-        def is_secret(text: str) -> bool:
-            return masking.mask(text, self._own_secrets) != text
-
         for key, findings in self._added.items():
             # A directory or a model's name is part of an answer, so it cannot be kept masked.
-            if not any(map(is_secret, _texts_in(packed := findings.pack()))):
+            if not _holds_secret(findings, self._own_secrets):
                 with suppress(ValueError):  # A result of other than built-in types is not kept.
-                    yield key, marshal.dumps(packed)
+                    yield key, marshal.dumps(findings.pack())
 
     def _stored_pages(self) -> Iterator[dict[bytes, bytes]]:
         with (
@@ -137,18 +141,27 @@ class Cache:
                 while page := _read_page(file):
                     yield page
 
-    def _shows_own_secret(self, path: str) -> bool:
-        """A file can be older than the patterns, or come from a run outside their checkout."""
-        with textfiles.open_regular(path) as file:
-            content = file.read().decode(errors="replace")
-        return any(pattern.search(content) for pattern in self._own_secrets)
 
-    def _remove_files(self, is_unwanted: Callable[[str], bool]) -> None:
-        with suppress(OSError), os.scandir(self._folder) as entries:
-            for entry in entries:
-                with suppress(OSError):
-                    if ".findings" in entry.name and is_unwanted(entry.path):
-                        os.remove(entry.path)
+def _remove_files(folder: str, until: float) -> None:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if ".findings" in entry.name and entry.stat().st_mtime <= until:
+                    os.remove(entry.path)
+
+
+def _holds_secret(findings: Findings, own: Patterns) -> bool:
+    """As in a trace, a checkout's own patterns do not apply to ids and times."""
+    ids = [(each.id, each.parent, each.aliases, each.harnesses) for each in findings.sessions]
+    words = [findings.problems, *((each.cwd, each.result) for each in findings.sessions)]
+    return any(masking.mask_id(text) != text for text in _texts_in(ids)) or any(
+        _is_secret(text, own) for text in _texts_in(words)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _is_secret(text: str, own: Patterns) -> bool:
+    return masking.mask(text, own) != text
 
 
 def _texts_in(value: object) -> Iterator[str]:
