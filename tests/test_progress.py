@@ -83,6 +83,11 @@ def test_it_shows_while_a_file_is_written_but_keeps_out_of_a_pipes_way(machine, 
     assert not percentages(on_terminal(machine, *command, stdout=subprocess.PIPE), job)
 
 
+def test_it_shows_while_logs_are_imported(machine):
+    save_log(machine)
+    assert len(percentages(on_terminal(machine, "import-logs"), "importing")) > 2
+
+
 def test_an_interruption_erases_it(machine):
     save_log(machine)
     interrupt = (
