@@ -59,4 +59,4 @@ def _visible(value: object) -> object:
     if type(value) is not str or value.isprintable():
         return value
     plain = _LINE_END.sub("\n", _COLOURS.sub("", value))
-    return _DECEPTIVE.sub(lambda found: controls.escape(found[0]), plain)
+    return _DECEPTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", plain)
