@@ -60,6 +60,11 @@ class _RequestSums:
         self.gaps: dict[str, int] = {}
         """For each kind of token, the number of requests that do not state it."""
 
+    def note_gap(self, kind: str) -> int:
+        """Count a request that does not state this kind. Returns what it adds to the sums."""
+        self.gaps[kind] = self.gaps.get(kind, 0) + 1
+        return 0
+
     def counts(self) -> Counts:
         counts = {
             "requests": self.requests,
@@ -90,15 +95,10 @@ class Account:
     def add_request(self, attrs: dict[str, Any]) -> None:
         if (sums := self._listed_by_model.get(model := attrs.get("model"))) is None:
             sums = self._listed_by_model[model] = _RequestSums()
-        try:
-            fresh, written = attrs["input"], attrs["cache_write"]
-            read, output = attrs["cache_read"], attrs["output"]
-        except KeyError:
-            fresh, written = attrs.get("input", 0), attrs.get("cache_write", 0)
-            read, output = attrs.get("cache_read", 0), attrs.get("output", 0)
-            for kind in TOKEN_KINDS:
-                if kind not in attrs:
-                    sums.gaps[kind] = sums.gaps.get(kind, 0) + 1
+        fresh = attrs["input"] if "input" in attrs else sums.note_gap("input")
+        written = attrs["cache_write"] if "cache_write" in attrs else sums.note_gap("cache_write")
+        read = attrs["cache_read"] if "cache_read" in attrs else sums.note_gap("cache_read")
+        output = attrs["output"] if "output" in attrs else sums.note_gap("output")
         sums.requests += 1
         sums.input += fresh
         sums.cache_write += written

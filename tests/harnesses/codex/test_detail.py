@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -25,11 +26,16 @@ def spawn(rollout, call):
     return rollout.call(call, "spawn_agent", agent_type="reviewer")
 
 
+def reasoning_with_sorted_keys(rollout):
+    rollout.item("reasoning").records[-1]["payload"] = {"id": "rs_1", "type": "reasoning"}
+
+
 STEPS = [
     lambda r, call: r.prompt(),
     lambda r, call: r.message("user", "Only this form"),
     lambda r, call: r.message("developer", "Rules"),
     lambda r, call: r.item("reasoning"),
+    lambda r, call: reasoning_with_sorted_keys(r),
     lambda r, call: r.reply("Gist"),
     lambda r, call: r.event("agent_message", message="Gist"),
     lambda r, call: r.spend(len(r.records)),
@@ -108,8 +114,10 @@ def test_only_the_counters_and_the_last_line_are_decoded(machine, monkeypatch):
     ]
 
 
-def test_a_request_that_follows_half_a_line_is_reported_as_damaged(tmp_path):
+@pytest.mark.parametrize("note", ["", "long" * 1000], ids=["short", "long"])
+def test_a_request_that_follows_half_a_line_is_reported_as_damaged(tmp_path, note):
     *head, output, counters = after_head(Rollout()).output("c", "long").spend(5).records
+    counters["payload"]["note"] = note
     torn = json.dumps(output, separators=",:")[:-5] + json.dumps(counters, separators=",:")
     path = write_lines(tmp_path / "log.jsonl", [*head, torn, output])
     (problem,) = read("codex", path, Detail.COUNTS)[1].values()

@@ -6,8 +6,9 @@ model got, and Codex's own report of the run.
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
+
+import stringzilla
 
 from wakeline.base import times
 from wakeline.harnesses.calls import text_in
@@ -30,7 +31,6 @@ _BUILT_IN_NAMESPACES = ("", "functions", "collaboration", "multi_agent_v1")
 _EDITS_AND_SPAWNS = ("apply_patch", "spawn_agent", "spawn_agents_on_csv")
 # These run on the provider's servers, and are logged only when they have finished.
 _HOSTED = ("web_search_call", "image_generation_call")
-_find_edit_or_spawn = re.compile(rb"p(?:ply_?patch|awn_agent)").search
 
 
 class CallTracker:
@@ -41,8 +41,8 @@ class CallTracker:
         self.processes = Processes(writer)
         self._buffer = buffer
         self._tracks_all = detail > Detail.USAGE
-        self.wants_edits = detail > Detail.COUNTS or buffer.agent is not None
-        """At Detail.COUNTS, edits matter only once a sub-agent has been started."""
+        self.wants_edits = detail > Detail.COUNTS
+        """At Detail.COUNTS, edits matter only once this thread has started a sub-agent."""
         self._launches = launches
         self._seen: set[int] = set()
         self._open: dict[str, TrackedCall] = {}
@@ -56,7 +56,7 @@ class CallTracker:
         if not self._is_tracked(name, raw) or (call_id and not self._is_new(call_id)):
             return
         if not self.wants_edits:
-            self.wants_edits = "spawn_agent" in name or b"spawn_agent" in bytes(raw)
+            self.wants_edits = "spawn_agent" in name or _may_spawn(bytes(raw))
             if not self.wants_edits:
                 return
         arguments = decode_lenient(raw)
@@ -137,11 +137,15 @@ class CallTracker:
         """Whether a tracked call lacks its result."""
         return bool(self._open or self.processes.running)
 
+    def needs_call(self, line: bytes) -> bool:
+        """Whether the undecoded line of a call or of its report can matter below OUTCOMES."""
+        return self.is_waiting() or _may_edit_or_spawn(line)
+
     def _is_tracked(self, name: str, arguments: Raw) -> bool:
         """Below Detail.OUTCOMES, track only the calls that may edit or start a sub-agent."""
         if self._tracks_all or name.endswith(_EDITS_AND_SPAWNS):
             return True
-        return may_edit_or_spawn(bytes(arguments)) or (name == "wait" and bool(self._scripts))
+        return _may_edit_or_spawn(bytes(arguments)) or (name == "wait" and bool(self._scripts))
 
     def _is_new(self, call_id: str) -> bool:
         known_before = len(self._seen)
@@ -243,8 +247,14 @@ class CallTracker:
             self._end(call, result)
 
 
-def may_edit_or_spawn(text: bytes) -> bool:
-    return _find_edit_or_spawn(text) is not None
+def _may_spawn(text: bytes) -> bool:
+    found: bool = stringzilla.contains(text, b"spawn_agent")
+    return found
+
+
+def _may_edit_or_spawn(text: bytes) -> bool:
+    has = stringzilla.contains
+    return has(text, b"apply_patch") or has(text, b"applypatch") or _may_spawn(text)
 
 
 def _name_of(payload: Payload) -> str:

@@ -130,7 +130,7 @@ class EventBuilder:
         buffer = self._buffer
         if buffer.response is not None:
             return buffer.response
-        buffer.ts = times.normalise(stamp.decode()) or buffer.ts
+        buffer.ts = times.normalise(stamp.decode(errors="replace")) or buffer.ts
         return buffer.current_response()
 
     def add_info(self, key: str, value: str | None) -> None:

@@ -94,7 +94,7 @@ class _ThreadEvents:
             problems.unread(thread.path, f"unknown history mode {meta.history_mode!r}")
             return
         metas = sum(kind == "session_meta" for kind, _, _ in head)
-        copied = self._replay.copied_entries() if thread.history_source or metas > 1 else 0
+        copied = self._replay.copied_entries(head) if thread.history_source or metas > 1 else 0
         if any(replay.is_imported(each) for _, each, _ in head):
             copied = max(copied, replay.imported_entries(thread.path))
             if copied == replay.ALL:

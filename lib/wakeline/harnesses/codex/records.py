@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 from wakeline.harnesses.calls import text_in
@@ -121,12 +122,14 @@ Entry = tuple[str, Payload, Record]
 
 
 def entries(
-    path: str, problems: jsonl.Problems, select: Callable[[Iterable[bytes]], Iterator[bytes]] = iter
+    path: str,
+    problems: jsonl.Problems,
+    select: Callable[[Iterator[list[bytes]]], Iterator[bytes]] = chain.from_iterable,
 ) -> Iterator[Entry]:
     """The undamaged records of a rollout, of the types that are read."""
     lines, decode = jsonl.Lines(path, problems), _DECODER.decode
     is_known_format = False
-    for line in select(lines):
+    for line in select(lines.batches()):
         try:
             record: Record | None = decode(line)
         except DECODE_ERRORS:

@@ -14,6 +14,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, islice
 
 from wakeline.base import times
 from wakeline.harnesses.codex.records import Entry, Payload, Usage, entries
@@ -37,9 +38,12 @@ class Replay:
         self._thread = thread
         self._parent_path = parent_path
 
-    def copied_entries(self) -> int:
-        """How many leading entries to skip: the copied ones, and the `session_meta` before."""
-        rollout = entries(self._thread.path, Problems())
+    def copied_entries(self, head: list[Entry]) -> int:
+        """How many leading entries to skip: the copied ones, and the `session_meta` before.
+
+        `head` has the first entries. They usually decide, so that the file is not read again.
+        """
+        rollout = chain(head, islice(entries(self._thread.path, Problems()), len(head), None))
         first = next(rollout, None)
         if first is None or first[0] != "session_meta":
             return 0
