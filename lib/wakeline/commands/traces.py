@@ -11,7 +11,6 @@ from wakeline.base.errors import Failure, UsageError
 from wakeline.base.sandbox import Needs
 from wakeline.commands import selection
 from wakeline.commands.command import Arguments, Command
-from wakeline.harnesses.logs import Detail
 from wakeline.history.scan import SessionInfo
 from wakeline.io import output
 from wakeline.io.output import Cell
@@ -149,7 +148,7 @@ class Traces(Command):
     def _spending(self) -> Spending:
         from wakeline.reports.spending import Spending
 
-        return Spending(max(self.selection.usage().detail, Detail.USAGE))
+        return Spending(self.selection.usage().detail)
 
     def _masked(self, text: str | None) -> str | None:
         return text and _masked(text, self._own_secrets())

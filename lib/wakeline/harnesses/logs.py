@@ -23,8 +23,8 @@ class Detail(IntEnum):
 
     COUNTS = 0
     """Enough to total a log that is not joined with another. Like USAGE, but a reader may omit
-    edits before the first sub-agent starts, and prompts between two turns of a session. A request
-    may have the time of its last record, and may lack `cache_write_1h`."""
+    prompts between two turns of a session, and every edit but those that the main agent made after
+    it started a sub-agent."""
     USAGE = 1
     """Requests, totals, prompts, sub-agents, and `tool.pre` of the kinds `edit` and `agent`.
     A reader may omit the session's title."""

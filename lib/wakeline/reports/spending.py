@@ -24,7 +24,7 @@ _MOST_UNSUMMED = 1000
 class Spending(NamedTuple):
     """The analysis whose result is a session's `Charges`."""
 
-    detail: Detail = Detail.USAGE
+    detail: Detail = Detail.COUNTS
     cache_key: str | None = "charges"
 
     def begin(self, session: str) -> Meter:

@@ -61,6 +61,17 @@ class Log:
         message |= {"usage": usage(output=output, **counts)}
         self.add(message=message, requestId=f"req_{request}", type="assistant")
 
+    def agent_step(self, request, fresh, **ids):
+        """A sub-agent's request and the result of its call, as the parent's progress."""
+        call = use("Read", file_path="a.py")
+        reply = {"id": request, "content": [call], "usage": usage(fresh, output=5)}
+        result = {"role": "user", "content": [{"tool_use_id": call["id"], "type": "tool_result"}]}
+        for kind, message in ("assistant", reply), ("user", result):
+            inner = {"type": kind, "timestamp": at(len(self.lines)), "message": message}
+            inner |= ids if kind == "assistant" else {}
+            data = {"message": inner, "agentId": "a"}
+            self.add(type="progress", data=data, parentToolUseID="toolu_a")
+
     def turn(self, *parts):
         """One request of 100 output tokens, with a line for each block, or list of blocks."""
         request = f"msg_{len(self.lines)}"
@@ -121,6 +132,27 @@ def test_results_between_the_calls_of_a_response_do_not_split_it(log, tmp_path, 
     log.turn(text("Done"))
     assert figures(log, tmp_path)[:3] == (3, 1, 230)
     assert decoded == [0, 1, 4, 6]
+
+
+def test_the_results_of_a_sub_agent_with_request_ids_are_not_decoded(log, tmp_path, decoded):
+    log.reply("msg", use("Agent", "toolu_a", subagent_type="reviewer"))
+    for number in 1, 2, 3:
+        log.agent_step(f"msg_01{number}", 100 * number, requestId=f"req_{number}")
+    log.result("toolu_a")
+    log.turn(text("Done"))
+    found = figures(log, tmp_path)
+    assert (found.sub_reqs, found.sub_fresh, found.rev_peak) == (3, 600, 300)
+    assert {4, 6}.isdisjoint(decoded)
+
+
+@pytest.mark.parametrize("has_launch", [False, True])
+def test_results_tell_apart_a_sub_agents_responses_that_share_an_id(log, tmp_path, has_launch):
+    if has_launch:
+        log.reply("msg", use("Agent", "toolu_a"))
+    for fresh in 100, 200, 300:
+        log.agent_step("relay", fresh)
+    found = figures(log, tmp_path)
+    assert (found.sub_reqs, found.sub_fresh) == (3, 600)
 
 
 @pytest.mark.parametrize("tool", ["Edit", "MultiEdit", "NotebookEdit", "Write"])
@@ -310,8 +342,10 @@ def test_a_request_appended_to_half_a_first_line_is_reported(log, tmp_path):
     assert log.read(tmp_path, Usage(None))[1] == ["skipped 1 damaged line, at line 3"]
 
 
-def test_a_request_appended_to_half_a_result_is_reported(log, tmp_path):
+@pytest.mark.parametrize("branch", ["main", "long" * 300], ids=["short tail", "long tail"])
+def test_a_request_appended_to_half_a_result_is_reported(log, tmp_path, branch):
     log.result("toolu_a")
+    log.branch = branch
     log.reply("msg", text("Done"))
     log.lines[-2:] = [log.lines[-2][:500] + log.lines[-1]]
     log.turn(text("Done"))

@@ -9,10 +9,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from stringzilla import find
+
 from wakeline.harnesses.claude_code import tools
 
 TAIL_BYTES = 700
-"""Nearly all assistant lines are longer, and have their request, type and time in this tail."""
+"""An assistant line has its request id and its time in a tail of this length."""
 
 _USER_KEYS = b'"type":"user","message":'
 _USER = _USER_KEYS + b'{"role":"user","content":'
@@ -27,8 +29,12 @@ _STATUS_RECORDS = (
     b'{"type":"task_reminder"',
 )
 _SNAPSHOT = b'{"type":"file-history-snapshot"'
-_ASSISTANT = b'"type":"assistant"'
+_RECORD_START = b'{"parentUuid":'
 _FLAT_STATUS_RECORDS = (b'"type":"system","content"', b'"type":"system","subtype":"turn_duration"')
+is_agent_result = re.compile(
+    rb'[^[]{,600}"data":\{"message":\{"type":"user",[^[]{,100}\[\{"tool_use_id"'
+).match
+"""Whether a line is a progress record that holds the result of a sub-agent's call."""
 
 _CALL = b'"type":"tool_use"'
 _match_uncounted_block = re.compile(
@@ -42,6 +48,8 @@ _MIN_LENGTH = 220
 _NUL, _BRACE, _CLOSING_BRACE, _BRACKET = b"\0{}["
 # The first letter of an object's first key selects the patterns to compare, which saves time.
 _ROLE_INITIAL, _TYPE_INITIAL = b"rt"
+# Its second letter tells the `message` of a progress record from the `model` of a response.
+_MESSAGE_SECOND = ord("e")
 
 
 def select_ranges(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]:
@@ -68,6 +76,8 @@ def select_ranges(lines: list[bytes], session: bytes | None) -> Iterator[tuple[i
             can_skip = line.startswith(_STATUS_RECORDS, inner)
         elif line[2] == _TYPE_INITIAL:
             can_skip = line.startswith(_SNAPSHOT)
+        elif line[inner + 3] == _MESSAGE_SECOND:
+            can_skip = is_agent_result(line) is not None
         else:
             content = line.find(_BRACKET, inner)
             prefix = line[_AFTER_PARENT_UUID:content]
@@ -79,11 +89,7 @@ def select_ranges(lines: list[bytes], session: bytes | None) -> Iterator[tuple[i
                 lasts.append(number)
             continue
         # A crash can leave NUL bytes or half a line, which may hide a request.
-        if (
-            not can_skip
-            or _NUL in line
-            or (len(line) > TAIL_BYTES and line.rfind(_ASSISTANT, -TAIL_BYTES) > 0)
-        ):
+        if not can_skip or _NUL in line or find(line, _RECORD_START, 1) > 0:
             response_prefix = None
             firsts.append(number)
             lasts.append(number)
@@ -93,4 +99,4 @@ def select_ranges(lines: list[bytes], session: bytes | None) -> Iterator[tuple[i
 def _has_no_counted_call(reply: bytes, content: int) -> bool:
     """Whether the first block is text, thinking or an uncounted call, and no call follows."""
     first = _match_uncounted_block(reply, content)
-    return first is not None and reply.find(_CALL, first.end()) < 0
+    return first is not None and find(reply, _CALL, first.end()) < 0

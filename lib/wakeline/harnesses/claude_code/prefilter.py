@@ -7,7 +7,9 @@ is dropped at the next request of the same session, so most of a file is never d
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from itertools import chain
+from itertools import chain, filterfalse
+
+from stringzilla import contains, rfind
 
 from wakeline.harnesses.claude_code import line_patterns
 from wakeline.harnesses.claude_code.records import CONVERSATION, DECODER, Record, is_complete
@@ -33,11 +35,10 @@ def needed_records(
 ) -> Iterator[tuple[Record, FileContext]]:
     """Yield the needed records. After a damaged line or a second session id, yield them all.
 
-    No line is skipped while a launch is pending, since any line may link a sub-agent to it.
+    Few lines are skipped while a launch is pending, since most can link a sub-agent to it.
     """
     session, latest, rest = yield from _up_to_first_turn(batches, decode_lines)
     skip_prompts_of = session.encode() if session and detail is Detail.COUNTS else None
-    replaces_first_line = _has_final_counts if detail is Detail.COUNTS else _copy_first_line_time
     decode = DECODER.decode
     buffered: list[bytes] = []
     latest_id = None
@@ -62,9 +63,15 @@ def needed_records(
                 if not record.request_id and record.message:
                     # Only the lines between two responses with one id tell them apart.
                     may_reuse_id, latest_id = record.message.id == latest_id, record.message.id
-            needs_all = pending_launches or is_replay or may_reuse_id
-            if needs_all or (first != last and not replaces_first_line(lines[first], record)):
-                yield from decode_lines(buffered + lines[start:last])
+            elif record.data:
+                may_reuse_id = not _has_agent_request_id(record)
+            is_enough = first == last or _copy_first_line_time(lines[first], record)
+            if pending_launches or is_replay or may_reuse_id or not is_enough:
+                record.first_line_time = None
+                buffered += lines[start:last]
+                if _has_agent_request_id(record):
+                    buffered[:] = filterfalse(line_patterns.is_agent_result, buffered)
+                yield from decode_lines(buffered)
                 buffered.clear()
             elif is_request:
                 buffered.clear()
@@ -107,27 +114,28 @@ def _starts_session(record: Record) -> bool:
     return bool(is_turn and record.session_id and record.cwd and record.timestamp)
 
 
-def _has_final_counts(first_line: bytes, record: Record) -> bool:
-    """Whether `record` is of the same request as `first_line`, and has its final counts."""
-    counts, request = record.message and record.message.usage, record.request_id
-    return bool(
-        (counts and counts.output_tokens and record.type == "assistant")
-        and (request and first_line.rfind(request.encode(), -line_patterns.TAIL_BYTES) > 0)
-    )
+def _has_agent_request_id(record: Record) -> bool:
+    """Without this id, only the results between a sub-agent's responses tell them apart."""
+    inner = record.data and record.data.message
+    return type(inner) is Record and bool(inner.request_id)
 
 
 def _copy_first_line_time(first_line: bytes, record: Record) -> bool:
     """Copy the first line's timestamp to the last record of the response.
 
-    Return False if the first line has data that the record lacks.
+    Return False if the first line is of another request, or has data that the record lacks.
     """
-    counts = record.message and record.message.usage
-    start = first_line.rfind(_TIME, -line_patterns.TAIL_BYTES) + len(_TIME)
-    if not (
-        (counts and _has_final_counts(first_line, record) and start >= len(_TIME))
-        and (counts.cache_creation or _CACHE_WRITES not in first_line)
-        and all(iteration.type == "message" for iteration in counts.iterations or ())
+    counts, request = record.message and record.message.usage, record.request_id
+    if not (counts and counts.output_tokens and request and record.type == "assistant"):
+        return False
+    tail = first_line[-line_patterns.TAIL_BYTES :]
+    start = rfind(tail, _TIME) + len(_TIME)
+    if (
+        start < len(_TIME)
+        or not contains(tail, request.encode())
+        or (not counts.cache_creation and contains(first_line, _CACHE_WRITES))
+        or (counts.iterations and any(each.type != "message" for each in counts.iterations))
     ):
         return False
-    record.first_line_time = first_line[start:].partition(b'"')[0].decode(errors="replace")
+    record.first_line_time = tail[start:].partition(b'"')[0].decode(errors="replace")
     return True
