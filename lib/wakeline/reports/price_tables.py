@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
 
-from genai_prices import Usage, calc_price
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import (
     ConditionalPrice,
@@ -16,6 +15,7 @@ from genai_prices.types import (
     PriceVariant,
     StartDateConstraint,
     TieredPrices,
+    Usage,
 )
 
 from wakeline.harnesses.vendors import FAST_SUFFIX, MODEL_ALIASES
@@ -41,13 +41,7 @@ def schedule_of(model: str, tier: str | None) -> Schedule | None:
 
     def price_at(quarter: int, context: dict[str, str] | None) -> ModelPrice:
         moment = datetime.fromtimestamp(quarter * QUARTER_S, UTC)
-        return calc_price(
-            Usage(),
-            name,
-            provider_id=provider,
-            genai_request_timestamp=moment,
-            price_context=context,
-        ).model_price
+        return get_snapshot().calc(Usage(), name, provider, None, moment, context).model_price
 
     def tariff_at(quarter: int) -> Tariff | None:
         standard = price_at(quarter, None)
@@ -59,7 +53,7 @@ def schedule_of(model: str, tier: str | None) -> Schedule | None:
         return None if price == standard else _tariff(price)
 
     try:
-        info = calc_price(Usage(), name, provider_id=provider).model
+        info = get_snapshot().calc(Usage(), name, provider, None, None).model
         if name.endswith(FAST_SUFFIX) and "fast" not in info.id:
             tier = tier or "fast"
         dates, hours = _changes(info)

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import os
+import sys
 import time
 from bisect import bisect_right
-from importlib.util import find_spec
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 
 from wakeline.history import cache
 from wakeline.history.memo import Memo
 from wakeline.reports.rates import Schedule, Tariff
 from wakeline.session.charges import QUARTER_S
 
+_PACKAGE = "genai_prices"
 _QUARTERS_IN_A_DAY = 96
 
 
 def find_tables() -> str | None:
     """The folder of the genai-prices package, if it is installed."""
-    spec = find_spec("genai_prices")
+    spec = find_spec(_PACKAGE)
     return os.path.dirname(spec.origin) if spec and spec.origin else None
 
 
@@ -36,9 +39,7 @@ class Prices:
     def prepare(self) -> None:
         """Load the tables now, if no rate is cached."""
         if self._schedules.is_empty:
-            from wakeline.reports import price_tables
-
-            price_tables.load()
+            _import_tables().load()
 
     def schedule(self, model: str, tier: str | None) -> Schedule | None:
         """None for a model that the tables do not have."""
@@ -61,6 +62,15 @@ def _state_of_sources(folder: str) -> list[tuple[str, int, int]]:
 
 
 def _read_schedule(model: str, tier: str | None) -> Schedule | None:
+    schedule: Schedule | None = _import_tables().schedule_of(model, tier)
+    return schedule
+
+
+def _import_tables() -> ModuleType:
+    # The package's `__init__` is left out. It imports an online updater with an HTTP client,
+    # which Wakeline never uses and which takes two fifths of the package's time to load.
+    if _PACKAGE not in sys.modules and (spec := find_spec(_PACKAGE)):
+        sys.modules[_PACKAGE] = module_from_spec(spec)
     from wakeline.reports import price_tables
 
-    return price_tables.schedule_of(model, tier)
+    return price_tables
