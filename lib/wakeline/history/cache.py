@@ -165,7 +165,9 @@ class Cache:
     def put(self, key: bytes, scan: Scan) -> None:
         # A file that could not be opened today may open tomorrow, unchanged.
         is_whole = not any(map(jsonl.is_unread, scan.problems.values()))
-        if is_whole and scan.disk_answers is not None and self._may_keep(scan):
+        may_keep = is_whole and scan.disk_answers is not None and self._may_keep(scan)
+        # A directory or a model's name is part of a result, so it cannot be cached masked.
+        if may_keep and not _holds_secret(scan, self._own_secrets):
             self._added[key] = scan
 
     def save(self, also_keep: Iterable[bytes | None] = ()) -> None:
@@ -189,10 +191,8 @@ class Cache:
 
     def _serialised_additions(self) -> Iterator[tuple[bytes, bytes]]:
         for key, scan in self._added.items():
-            # A directory or a model's name is part of a result, so it cannot be cached masked.
-            if not _holds_secret(scan, self._own_secrets):
-                with suppress(ValueError):  # A result of other than built-in types is not kept.
-                    yield key, marshal.dumps(scan.to_tuple())
+            with suppress(ValueError):  # A result of other than built-in types is not kept.
+                yield key, marshal.dumps(scan.to_tuple())
 
     def _stored_pages(self) -> Iterator[dict[bytes, bytes]]:
         with (

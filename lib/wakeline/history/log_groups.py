@@ -11,7 +11,7 @@ from wakeline.harnesses.logs import Log
 
 T = TypeVar("T")
 
-_KEYS_IN_A_BUCKET = 5_000
+_MOST_KEYS_IN_ONE_SET, _KEYS_IN_A_BUCKET = 100_000, 5_000
 
 
 class Group(NamedTuple):
@@ -26,9 +26,9 @@ class Group(NamedTuple):
 
 def repeated(keys: array[int]) -> set[int]:
     """Many keys are divided into buckets first, since one set of them all is slow and large."""
-    count = len(keys) // _KEYS_IN_A_BUCKET + 1
-    if count == 1 and len(set(keys)) == len(keys):
+    if len(keys) <= _MOST_KEYS_IN_ONE_SET and len(set(keys)) == len(keys):
         return set()
+    count = len(keys) // _KEYS_IN_A_BUCKET + 1
     buckets = [array("Q") for _ in range(count)]
     for key in keys:
         buckets[key % count].append(key)
