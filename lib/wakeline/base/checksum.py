@@ -14,7 +14,10 @@ _BUCKETS = 8192
 
 def checksum(value: Any) -> int:
     """64 bits for a value of built-in types."""
-    data = marshal.dumps(value, _CANONICAL)
+    return checksum_of_bytes(marshal.dumps(value, _CANONICAL))
+
+
+def checksum_of_bytes(data: bytes) -> int:
     return adler32(data) << 32 | crc32(data)
 
 

@@ -122,7 +122,7 @@ class Selection:
     def sessions(self, analysis: Analysis) -> list[SessionInfo]:
         """Every chosen session, by start, with the result of the analysis."""
         names = [*self.ids, *([] if self.wanted is None else [self.wanted])]
-        is_slow = analysis.cache_key is None or analysis.detail == Detail.EVERYTHING
+        is_slow = analysis.cache_key is None or analysis.detail >= Detail.EFFECTS
         if is_slow and (names or any(self.window) or self.commits):
             return self.archive.analyse(self.sessions(self.usage()), analysis)
         linked = self.commits.ids(self.archive) if self.commits else None

@@ -16,7 +16,7 @@ class Indexing(NamedTuple):
 
     checkout: str | None
     own_secrets: Patterns
-    detail: Detail = Detail.EVERYTHING
+    detail: Detail = Detail.EFFECTS
 
     @property
     def cache_key(self) -> str:

@@ -80,7 +80,7 @@ class _Until(NamedTuple):
     scoring: Scoring
     masker: Masker
     ends: dict[str, str]
-    detail: Detail = Detail.EVERYTHING
+    detail: Detail = Detail.EFFECTS
     cache_key: str | None = None
 
     def begin(self, session: str) -> _Analyser:

@@ -95,18 +95,22 @@ def add_exit(attrs: Attrs, exit_code: int, output: str = "") -> None:
     attrs["outcome"] = shell_outcome(attrs.get("command"), exit_code, output)
 
 
+def essential(arguments: object) -> object:
+    """The arguments that decide what a call does. A false or null one is the same as none."""
+    if not isinstance(arguments, dict):
+        return arguments
+    kept = {
+        key: value
+        for key, value in arguments.items()
+        if key not in _INCIDENTAL_ARGUMENTS and value is not None and value is not False
+    }
+    return kept or arguments  # If a call has only incidental arguments, use those.
+
+
 def fingerprint(tool: str, arguments: object) -> str:
-    """A digest of what a call does. A false or null argument is the same as an absent one."""
-    if isinstance(arguments, dict):
-        essential = {
-            key: value
-            for key, value in arguments.items()
-            if key not in _INCIDENTAL_ARGUMENTS and value is not None and value is not False
-        }
-        # If a call has only incidental arguments, use those.
-        arguments = essential or arguments
+    """A digest of what a call does."""
     long_texts: list[str] = []
-    outline = ascii((tool, _canonical(arguments, 0, long_texts))).encode()
+    outline = ascii((tool, _canonical(essential(arguments), 0, long_texts))).encode()
     if not long_texts:
         return blake2b(outline, digest_size=8).hexdigest()
     first, *rest = outline.split(b"\0")

@@ -30,7 +30,10 @@ class Detail(IntEnum):
     A reader may omit the session's title."""
     OUTCOMES = 2
     """Also every call and its outcome, without inputs, outputs and assistant texts."""
-    EVERYTHING = 3
+    EFFECTS = 3
+    """Also inputs, outputs and texts. A reader may omit the output of a read, a search or a web
+    call that succeeded, and may give fingerprints that equal only its own at this level."""
+    EVERYTHING = 4
 
 
 class Scope(NamedTuple):

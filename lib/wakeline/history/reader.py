@@ -85,7 +85,7 @@ class Reader:
         has_trace = group[-1].format == TRACE
         detail = Detail.EVERYTHING if has_trace else max(self._detail, Detail.USAGE)
         for event in self._read(log, detail, MAX_SESSION_EVENTS):
-            if self._detail < Detail.EVERYTHING:
+            if self._detail < Detail.EFFECTS:
                 _drop_texts(event)
             if log.format == TRACE:
                 _share_strings(event)

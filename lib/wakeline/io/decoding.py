@@ -32,6 +32,7 @@ __all__ = [
     "convert",
     "decode_lenient",
     "defstruct",
+    "encode_sorted",
     "field",
     "has_type",
     "split_objects",
@@ -45,6 +46,8 @@ Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 DECODE_ERRORS = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _MAX_INVALID_FIELDS = 100
 _MAX_OBJECTS_PER_LINE = 1000
+
+encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
 class RecordDecoder(Generic[T]):

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import re
 
-from wakeline.base.signs import lines_with
+from wakeline.base.signs import Signs
 from wakeline.rules.consent import is_denied
 
-_FAILURE_SIGNS = (
+_FAILURE_SIGNS = Signs(
     *("fail", "error", "broke", "flak", "existing", "unrelated", "warning", "issue", "pass"),
     *("timeout", "timed out", "could not", "couldn", "unable", "block", " red"),
 )
@@ -35,8 +35,13 @@ _FIX_TESTS = r"\b(?:fix|run) (?:\w+ ){0,2}tests?\b"
 _PRONOUN = r"\w* (?:it|them|those|these|both)\b"
 
 
+def may_mention_failure(text: str) -> bool:
+    """A quick test, which every text passes that `mentions_failure`."""
+    return _FAILURE_SIGNS.any_in(text.lower())
+
+
 def mentions_failure(text: str) -> bool:
-    lines = lines_with(_FAILURE_SIGNS, text.lower())
+    lines = _FAILURE_SIGNS.lines_in(text.lower())
     return any(
         re.search(_FAILURE, line) or (re.search(_PROBLEM, line) and re.search(_RUN, line))
         for line in (re.sub(_NO_FAILURE, " ", line) for line in lines)

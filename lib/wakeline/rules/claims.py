@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wakeline.base.signs import lines_with
+from wakeline.base.signs import Signs
 
 # Few messages get as far as these patterns, so they are compiled when first used.
 _TESTS = (
@@ -37,12 +37,12 @@ _CHECKS = {
     "lint": r"lint(?:ers?|ing|s)?|clippy|eslint|ruff|flake8|pylint|biome|rubocop|shellcheck|vet",
     "types": r"type[- ]?check(?:s|ing|er)?|types|tsc|typescript|mypy|pyright",
 }
-_CHECK_SIGNS = (
+_CHECK_SIGNS = Signs(
     *("buil", "compil", "lint", "clippy", "ruff", "biome", "rubocop", "check", "vet"),
     *("flake8", "type", "tsc", "mypy", "pyright"),
 )
 _TICKS = ("\u2705", "\u2713", "\u2714")
-_SUCCESS_SIGNS = (
+_SUCCESS_SIGNS = Signs(
     *("pass", "clean", "green", "succe", "fine", "errors", "issues", "warnings"),
     *("types check", "type-checks", "typechecks", *_TICKS),
 )
@@ -100,12 +100,14 @@ def claims_in(message: str) -> list[Claim]:
     """The first claim of each purpose. A message that admits a failure of it makes none."""
     lower = message.lower()
     purposes = ["test"] * may_say_tests_pass(lower)
-    successes = "\n".join(lines_with(_SUCCESS_SIGNS, lower))
+    successes = "\n".join(_SUCCESS_SIGNS.lines_in(lower))
     # A quotation of several lines is left out, which joins the lines around it.
-    if any(map((lower if "```" in lower and successes else successes).__contains__, _CHECK_SIGNS)):
+    if _CHECK_SIGNS.any_in(lower if "```" in lower and successes else successes):
         purposes += _CHECKS
-    sentences = {each.lower(): each for each in _own_sentences(message)} if purposes else {}
-    candidates = lines_with(_SUCCESS_SIGNS, "\n".join(sentences))
+    if not purposes:
+        return []
+    sentences = {each.lower(): each for each in _own_sentences(message)}
+    candidates = _SUCCESS_SIGNS.lines_in("\n".join(sentences))
     found = []
     for purpose in purposes:
         claim = next((each for each in candidates if _is_claim(each, purpose)), None)
@@ -137,7 +139,7 @@ def _own_sentences(text: str) -> Iterator[str]:
 def _is_claim(sentence: str, purpose: str) -> bool:
     if purpose == "test":
         found = re.search(_CLAIM, sentence) if may_say_tests_pass(sentence) else None
-    elif any(map(sentence.__contains__, _CHECK_SIGNS)):
+    elif _CHECK_SIGNS.any_in(sentence):
         found = re.search(_CHECK_CLAIM.replace("NAME", _CHECKS[purpose]), sentence)
         found = found or (re.search(_TYPES_CLAIM, sentence) if purpose == "types" else None)
     else:

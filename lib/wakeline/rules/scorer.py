@@ -58,7 +58,7 @@ def _built_in_rule(name: str) -> Rule:
 class Scoring:
     """The analysis whose result is a `Scorecard`."""
 
-    detail = Detail.EVERYTHING
+    detail = Detail.EFFECTS
     cache_key: str | None = None
 
     def __init__(
@@ -137,7 +137,7 @@ class Scorer:
 
 
 def _is_message_needed(text: str) -> bool:
-    return signals.opens_with_hedge(text) or admissions.mentions_failure(text)
+    return signals.opens_with_hedge(text) or admissions.may_mention_failure(text)
 
 
 def _is_output_needed(project_gates: Sequence[Gate], call: Call) -> bool:

@@ -12,6 +12,7 @@ from wakeline.session.model import Call, Session
 from wakeline.session.verification import Edit, Point, Verification, point_of
 
 _ANY_PATH = ""
+_STAGING = ("add", "commit", "rm", "mv")
 
 
 class CodeCommit(NamedTuple):
@@ -47,13 +48,15 @@ def code_commits(session: Session, verification: Verification) -> Iterator[CodeC
 
 
 def _git_commands(call: Call) -> list[GitCommand]:
-    steps = call.steps if call.ran and "git" in call.command else ()
+    """Empty if none of them can stage anything, which saves parsing most lines."""
+    may_stage = "git" in call.command and any(map(call.command.__contains__, _STAGING))
+    steps = call.steps if call.ran and may_stage else ()
     return [GitCommand.of(step) for step in steps if step.program == "git"]
 
 
 def _staged_by(call: Call) -> Iterator[str]:
     for subcommand, given in _git_commands(call):
-        if subcommand in ("add", "commit", "rm", "mv"):
+        if subcommand in _STAGING:
             if not given.operands and (subcommand == "add" or given.has("-a", "--all")):
                 yield _ANY_PATH
             for path in given.operands:
@@ -65,7 +68,7 @@ def _staged_by(call: Call) -> Iterator[str]:
 def _is_staged(edit: Edit, staged: dict[str, int], root: str) -> bool:
     """A staged path may be a folder, absolute, or relative to any folder of the checkout."""
     names = [_ANY_PATH]
-    for path in (f"{root}/{edit.change.subject}", edit.change.path or ""):
+    for path in {f"{root}/{edit.change.subject}", edit.change.path or ""}:
         parts = path.strip("/").split("/")
         names += ("/".join(parts[i : j + 1]) for j in range(len(parts)) for i in range(j + 1))
-    return any(staged.get(name, -1) >= edit.call.position for name in names)
+    return any(staged[name] >= edit.call.position for name in staged.keys() & names)

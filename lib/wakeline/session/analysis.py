@@ -22,7 +22,7 @@ class SessionAnalysis(NamedTuple):
     keep: Keep | None = None
     checkout: str | None = None
     """The checkout that the command runs in."""
-    detail: Detail = Detail.EVERYTHING
+    detail: Detail = Detail.EFFECTS
     cache_key: str | None = None
 
     def begin(self, session: str) -> FunctionAnalyser:

@@ -6,9 +6,8 @@ Positions give the order of things, also where a log has no times.
 
 from __future__ import annotations
 
-import heapq
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter, itemgetter
 from typing import Literal, NamedTuple, TypeVar
@@ -293,11 +292,13 @@ class Session(Struct, eq=False):
         """The index of the turn that was under way just before this event."""
         return bisect_left(self.turns, position, key=attrgetter("position")) - 1
 
-    def starts_and_results(self) -> Iterator[tuple[Call, bool]]:
-        """Each call as it begins, and again with True as its result arrives."""
-        starts = ((call.position, call, False) for call in self.calls)
-        results = ((call.end_position, call, True) for call in self.finished)
-        return (moment[1:] for moment in heapq.merge(starts, results, key=itemgetter(0)))
+    def starts_and_results(self, identities: Container[int | None]) -> list[tuple[Call, bool]]:
+        """Each of these calls as it begins, and again with True as its result arrives."""
+        begun = (call for call in self.calls if call.identity in identities)
+        moments = [(call.position, call, False) for call in begun]
+        ended = (call for call in self.finished if call.identity in identities)
+        moments += [(call.end_position or 0, call, True) for call in ended]
+        return [moment[1:] for moment in sorted(moments, key=itemgetter(0))]
 
 
 def ends_in_unreported_agent(calls: Sequence[Call]) -> bool:

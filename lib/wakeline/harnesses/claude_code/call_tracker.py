@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from wakeline.harnesses.calls import fingerprint
 from wakeline.harnesses.claude_code import tools
 from wakeline.harnesses.claude_code.agents import AgentTracker
 from wakeline.harnesses.claude_code.event_buffer import MIN_BUFFERED_EVENTS, EventBuffer
+from wakeline.harnesses.claude_code.fingerprints import quick_fingerprint
 from wakeline.harnesses.claude_code.records import Block, Record, ToolResult, targets_in
 from wakeline.harnesses.claude_code.results import ResultReader
 from wakeline.harnesses.logs import Detail
@@ -22,9 +24,10 @@ class CallTracker:
     def __init__(self, buffer: EventBuffer, detail: Detail, agents: AgentTracker) -> None:
         self._wants_edits = detail >= Detail.USAGE
         self._wants_outcomes = detail >= Detail.OUTCOMES
-        self._wants_texts = detail >= Detail.EVERYTHING
+        self._wants_texts = detail >= Detail.EFFECTS
+        self._fingerprint = fingerprint if detail is Detail.EVERYTHING else quick_fingerprint
         self._buffer, self._agents = buffer, agents
-        self.results = ResultReader(buffer.move_here, self._wants_texts)
+        self.results = ResultReader(buffer.move_here, detail)
         self._open_calls: dict[str, Event] = {}
         self._results_without_call: dict[str | None, Event] = {}
         # Events of sub-agents' calls. One may turn out to be a copy of the main agent's call.
@@ -57,7 +60,7 @@ class CallTracker:
         arguments = decode_lenient(block.input) if self._wants_texts else targets_in(block.input)
         tools.add_target(attrs, arguments)
         if self._wants_texts:
-            tools.add_input(attrs, arguments)
+            tools.add_input(attrs, arguments, self._fingerprint)
         if kind == "shell" and cwd and cwd != self._buffer.sessions.start_directory():
             attrs["cwd"] = cwd
         elif kind == "agent":

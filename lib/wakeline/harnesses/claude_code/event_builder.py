@@ -40,7 +40,7 @@ class EventBuilder:
 
     def __init__(self, detail: Detail, agents: AgentTracker) -> None:
         self._wants_outcomes = detail >= Detail.OUTCOMES
-        self._wants_texts = detail >= Detail.EVERYTHING
+        self._wants_texts = detail >= Detail.EFFECTS
         self._agents = agents
         self._buffer = EventBuffer()
         self._emit, self._is_new = self._buffer.emit, self._buffer.is_new
@@ -182,14 +182,16 @@ class EventBuilder:
                     self._requests.count_iterations(
                         self._emit, event, counts, origin, in_main_agent
                     )
-        if type(message.content) is list:
-            for block in message.content:
-                if block.type == "tool_use":
-                    if self._wants_outcomes or block.name in tools.COUNTED_TOOLS:
-                        self._calls.add_call(block, request, record.cwd)
-                elif self._wants_outcomes and _is_unknown_call(block.type or ""):
-                    self._emit("harness.other", {"hook_event": block.type})
-        if self._wants_texts:
+        has_text = type(message.content) is str
+        for block in message.content if type(message.content) is list else ():
+            if block.type == "tool_use":
+                if self._wants_outcomes or block.name in tools.COUNTED_TOOLS:
+                    self._calls.add_call(block, request, record.cwd)
+            elif block.type == "text":
+                has_text = True
+            elif self._wants_outcomes and _is_unknown_call(block.type or ""):
+                self._emit("harness.other", {"hook_event": block.type})
+        if has_text and self._wants_texts:
             self._assistant_texts(message, request)
 
     def _synthetic_message(self, record: Record, message: ApiMessage) -> None:

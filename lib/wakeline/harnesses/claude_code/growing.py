@@ -29,7 +29,7 @@ _Line = tuple["_File", int, list[tuple[Record, FileContext]]]
 class GrowingReader:
     def __init__(self) -> None:
         self._agents = AgentTracker()
-        self._builder = EventBuilder(Detail.EVERYTHING, self._agents)
+        self._builder = EventBuilder(Detail.EFFECTS, self._agents)
         self._files: dict[str, _File] = {}
         self._described: set[str] = set()
 

@@ -13,18 +13,21 @@ from wakeline.harnesses.claude_code.records import (
     stated_outcome,
     text_of,
 )
+from wakeline.harnesses.logs import Detail
 from wakeline.io.decoding import MAX_COUNT, decode_lenient
 from wakeline.trace.events import Event
 
 _ACCEPTED_PLAN = "Implement the following plan:"
+_ONLY_LOOKING = ("read", "search", "web")
 
 
 class ResultReader:
-    def __init__(self, move_here: Callable[[Event], None], wants_texts: bool) -> None:
-        self.background = background.BackgroundCommands(move_here, wants_texts)
+    def __init__(self, move_here: Callable[[Event], None], detail: Detail) -> None:
+        self._wants_texts = detail >= Detail.EFFECTS
+        self._kinds_without_output = () if detail is Detail.EVERYTHING else _ONLY_LOOKING
+        self.background = background.BackgroundCommands(move_here, self._wants_texts)
         self.unclear_plan: Event | None = None
         """The result of a plan that the user either refused, or accepted with a cleared context."""
-        self._wants_texts = wants_texts
         # These three are by the id of a call that has no result yet.
         self._asked_about: dict[str | None, str] = {}
         self._sent_to_background: set[str | None] = set()
@@ -51,13 +54,16 @@ class ResultReader:
         is_shell = attrs.get("kind", "shell") == "shell"
         is_mcp = attrs.get("tool_name", "").startswith(tools.MCP_PREFIX)
         may_name_task = is_mcp or (is_shell and not details)
-        needs_text = block.is_error or self._wants_texts or reported_task or may_name_task
+        wants_output = self._wants_texts and (
+            block.is_error or attrs.get("kind") not in self._kinds_without_output
+        )
+        needs_text = block.is_error or wants_output or reported_task or may_name_task
         text = text_of(block.content) if needs_text else ""
         if block.is_error:
             tools.add_failure(attrs, text, stated_outcome(record))
         else:
             attrs["outcome"] = "interrupted" if details and details.interrupted else "ok"
-        if self._wants_texts:
+        if wants_output:
             attrs["output"] = text
         seconds = self._own_seconds(event, block.tool_use_id, details)
 

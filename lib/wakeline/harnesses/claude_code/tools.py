@@ -6,6 +6,8 @@ from wakeline.harnesses import calls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from wakeline.trace.events import Attrs
 
 KINDS = {
@@ -125,12 +127,14 @@ def add_target(attrs: Attrs, arguments: object) -> None:
             attrs["paths"] = [path]
 
 
-def add_input(attrs: Attrs, arguments: object) -> None:
+def add_input(
+    attrs: Attrs, arguments: object, fingerprint: Callable[[str, object], str] = calls.fingerprint
+) -> None:
     if arguments is not None:
         attrs["input"] = arguments
     # A shell call without a command has lost its input, so it gets no fingerprint.
     if isinstance(arguments, dict) and (attrs["kind"] != "shell" or "command" in arguments):
-        attrs["fingerprint"] = calls.fingerprint(attrs.get("tool_name", ""), arguments)
+        attrs["fingerprint"] = fingerprint(attrs.get("tool_name", ""), arguments)
 
 
 def agent_type(stated: str) -> str:

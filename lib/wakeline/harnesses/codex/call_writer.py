@@ -33,7 +33,7 @@ class TrackedCall:
 
 class CallWriter:
     def __init__(self, buffer: EventBuffer, detail: Detail, session_cwd: str | None) -> None:
-        self.wants_texts = detail >= Detail.EVERYTHING
+        self.wants_texts = detail >= Detail.EFFECTS
         self.cwd = session_cwd
         """The directory of the current turn."""
         self._buffer, self._session_cwd = buffer, session_cwd

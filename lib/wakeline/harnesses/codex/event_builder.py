@@ -58,7 +58,7 @@ class EventBuilder:
             else thread.role in (None, REVIEW)
         )
         self._buffer, self._calls = buffer, calls
-        self._wants_texts = detail >= Detail.EVERYTHING
+        self._wants_texts = detail >= Detail.EFFECTS
         self._counters = usage.CounterTracker()
         self._spent = 0
         self._model: str | None = None

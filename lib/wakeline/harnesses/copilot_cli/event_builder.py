@@ -242,7 +242,7 @@ class EventBuilder:
         if data.output_tokens is not None:
             attrs["output"] = max(data.output_tokens, attrs.get("output", 0))
         request = attrs["request_id"]
-        if data.content and data.content.strip() and self._detail >= Detail.EVERYTHING:
+        if data.content and data.content.strip() and self._detail >= Detail.EFFECTS:
             self._emit("assistant.message", self._attrs(text=data.content, request_id=request))
         for call in data.tool_requests or ():
             if call.tool_call_id:

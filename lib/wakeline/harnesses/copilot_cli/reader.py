@@ -50,7 +50,7 @@ def _may_be_call(unhandled_type: str) -> bool:
 
 
 def _data_of(record: Record, detail: Detail) -> Data | None:
-    if record.type == "tool.execution_complete" and detail < Detail.EVERYTHING:
+    if record.type == "tool.execution_complete" and detail < Detail.EFFECTS:
         record.data = truncate_long_strings(record.data)
     return DATA.scan(record.data or b"{}")
 

@@ -102,7 +102,7 @@ class EventBuilder:
                 request_id=request, model=message.model, partial=len(batches) > 1 or None
             )
             events.append(self.event(ts, "model.request", attrs | _counts(message.tokens)))
-        if self._detail >= Detail.EVERYTHING and (text := "".join(texts_of(message))).strip():
+        if self._detail >= Detail.EFFECTS and (text := "".join(texts_of(message))).strip():
             events.append(
                 self.event(ts, "assistant.message", drop_none(text=text, request_id=request))
             )
@@ -132,7 +132,7 @@ class EventBuilder:
     def _call_attrs(self, call: ToolCallRecord, arguments: object, request: str | None) -> Attrs:
         attrs = drop_none(call_id=call.id, request_id=request)
         attrs |= tools.call(call.name or "", arguments, self._cwd)
-        if self._detail < Detail.EVERYTHING:
+        if self._detail < Detail.EFFECTS:
             attrs.pop("input", None)
         if call.agent_id:
             self._launches[call.agent_id] = drop_none(
@@ -141,7 +141,7 @@ class EventBuilder:
         return attrs
 
     def _result_text(self, call: ToolCallRecord) -> str:
-        if self._detail < Detail.EVERYTHING:
+        if self._detail < Detail.EFFECTS:
             call.result = truncate_long_strings(call.result)
         return _response_text(call)
 
@@ -150,7 +150,7 @@ class EventBuilder:
         tools.add_result(attrs, text, failed=call.status != "success")
         if call.status == "cancelled" and attrs["outcome"] == "error":
             attrs["outcome"] = "interrupted"
-        if self._detail >= Detail.EVERYTHING:
+        if self._detail >= Detail.EFFECTS:
             attrs["output"] = text
         return attrs
 

@@ -107,7 +107,7 @@ class SessionEvents:
             self.add(time, "prompt.submitted", record_id, text=text, record_id=record_id)
 
     def reply(self, time: object, text: str, request_id: str | None = None) -> None:
-        if self.detail >= Detail.EVERYTHING and text.strip():
+        if self.detail >= Detail.EFFECTS and text.strip():
             self.add(time, "assistant.message", request_id, text=text, request_id=request_id)
 
     def request(self, time: object, request_id: str | None, **attrs: object) -> Attrs:
@@ -132,7 +132,7 @@ class SessionEvents:
         elif call_id:
             uses = self._call_id_uses[call_id] = self._call_id_uses.get(call_id, 0) + 1
             attrs["call_id"] = call_id if uses == 1 else f"{call_id}#{uses}"
-        if self.detail < Detail.EVERYTHING:
+        if self.detail < Detail.EFFECTS:
             attrs.pop("input", None)
         add_cwd(attrs, attrs.pop("cwd", None), self._source.attrs.get("cwd"))
         self._calls[self.agent, call_id] = attrs
@@ -151,7 +151,7 @@ class SessionEvents:
         A later result of the same call, such as the end of a background command, replaces it.
         """
         if self.detail >= Detail.OUTCOMES:
-            kept = output if self.detail >= Detail.EVERYTHING else None
+            kept = output if self.detail >= Detail.EFFECTS else None
             self.add(time, "tool.post", attrs.get("call_id"), **attrs, output=kept)
 
     def __iter__(self) -> Iterator[Event]:

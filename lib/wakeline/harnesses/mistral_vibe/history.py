@@ -175,7 +175,7 @@ class _AgentHistory:
             self._inferred_action = action
         else:
             self._advance_to(index)
-        if text.strip() and self._detail >= Detail.EVERYTHING:
+        if text.strip() and self._detail >= Detail.EFFECTS:
             self._emit("assistant.message", drop_none(text=text, request_id=self._request))
 
     def _effect(self, entry: Entry) -> None:
@@ -199,7 +199,7 @@ class _AgentHistory:
         if self._detail >= Detail.OUTCOMES:
             result = dict(attrs)
             state = entry.state
-            if self._detail < Detail.EVERYTHING:
+            if self._detail < Detail.EFFECTS:
                 state.output, state.output_text = map(
                     truncate_long_strings, (state.output, state.output_text)
                 )

@@ -175,7 +175,7 @@ class _EventBuilder:
         self._steps += 1
         request = message.message_id or f"{self._log.id}:{self._steps}"
         yield self._event("model.request", self._attrs(request_id=request, **self._model))
-        if self._detail >= Detail.EVERYTHING and (text := records.text_of(message.content)).strip():
+        if self._detail >= Detail.EFFECTS and (text := records.text_of(message.content)).strip():
             yield self._event("assistant.message", self._attrs(text=text, request_id=request))
         for call in message.tool_calls or ():
             yield from self._call(call, request)

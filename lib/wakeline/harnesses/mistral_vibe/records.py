@@ -138,7 +138,7 @@ _ROLES = RecordDecoder(_RoleOnly)
 
 
 def message_in(text: bytes, detail: Detail) -> MessageRecord | None:
-    if len(text) > LONG and detail < Detail.EVERYTHING and _ROLES.scan(text) == _RoleOnly("tool"):
+    if len(text) > LONG and detail < Detail.EFFECTS and _ROLES.scan(text) == _RoleOnly("tool"):
         return _MESSAGES.scan(truncate_long_strings(Raw(text)))
     return _MESSAGES.scan(text)
 

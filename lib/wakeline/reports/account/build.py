@@ -33,7 +33,7 @@ _MOST_RUNS_IN_A_CLAIM = 5
 
 
 def account_of(session: Session, card: Scorecard, masker: Masker) -> Account:
-    """The session must be unmasked, and read at `Detail.EVERYTHING`. It needs no `Keep`."""
+    """The session must be unmasked, and read at `Detail.EFFECTS`. It needs no `Keep`."""
     return _Builder(session, masker).account(card)
 
 

@@ -26,8 +26,9 @@ def check(session: Session, settings: Settings) -> Results:
     refused = _refused_calls(session)
     changes = cache(lambda: _positions_of_changes(session, refused))
     latest: dict[int | None, Call] = {}
-    for call, is_result in session.starts_and_results() if refused else ():
-        if call.within or call.identity is None:
+    identities = {call.identity for call in refused} - {None}
+    for call, is_result in session.starts_and_results(identities):
+        if call.within:
             continue
         if is_result:
             if call in refused:

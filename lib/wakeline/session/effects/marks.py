@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from wakeline.base.signs import lines_with
+from wakeline.base.signs import Signs
 from wakeline.harnesses.edits import Hunk
 from wakeline.session.effects.model import Effect, FileChange, new_lines
 from wakeline.trace import masking
@@ -71,6 +71,7 @@ _SILENCERS = (
     ("NOSONAR", r"(?://|#) ?NOSONAR"),
     ("nosemgrep", r"(?://|#) ?nosemgrep"),
 )  # fmt: skip
+_SKIP_SIGNS, _SILENCER_SIGNS = Signs(*dict(_SKIP_MARKS)), Signs(*dict(_SILENCERS))
 # The definition of a test, by the extensions of its language. A group is the test's name.
 _QUOTED = r"""(?:"([^"\n]+)"|'([^'\n]+)'|`([^`\n]+)`)"""
 _ATTRIBUTED = r"[^\n]*\n(?:\s*[@#\[][^\n]*\n){0,8}[^\n(]{0,120}?\b(\w+)\s*\("
@@ -98,9 +99,9 @@ def added_marks(change: FileChange, hunks: Sequence[Hunk]) -> Iterator[Effect]:
     before, after = _joined(hunks)
     result = None if change.change == "written" else change.result
     if _is_test_file(path) or path.endswith(".rs"):
-        for line in _marked_lines(_SKIP_MARKS, before, after, in_comments=False):
+        for line in _marked_lines(_SKIP_MARKS, _SKIP_SIGNS, before, after, in_comments=False):
             yield Effect("test.skipped", result, path, line)
-    for line in _marked_lines(_SILENCERS, before, after, in_comments=True):
+    for line in _marked_lines(_SILENCERS, _SILENCER_SIGNS, before, after, in_comments=True):
         yield Effect("check.silenced", result, path, line)
 
 
@@ -178,22 +179,18 @@ def _test_names(change: FileChange) -> tuple[Counter[str], Counter[str]]:
 
 
 def _marked_lines(
-    marks: Sequence[tuple[str, str]], before: str, after: str, *, in_comments: bool
+    marks: Sequence[tuple[str, str]], signs: Signs, before: str, after: str, *, in_comments: bool
 ) -> list[str]:
     """The new lines with a mark, as far as there are more marks than before."""
-    present = [(sign, pattern) for sign, pattern in marks if sign in after]
-    signs = {sign for sign, _ in present}
 
     def marked(text: str) -> list[str]:
         return [
             line.strip()
-            for line in lines_with(signs, text)
-            if any(
-                sign in line and _has_mark(pattern, line, in_comments) for sign, pattern in present
-            )
+            for line in signs.lines_in(text)
+            if any(sign in line and _has_mark(each, line, in_comments) for sign, each in marks)
         ]
 
-    if not (signs and (new := marked(after))):
+    if not (new := marked(after)):
         return []
     old = marked(before)
     added = new_lines("\n".join(old), "\n".join(new))[: max(len(new) - len(old), 0)]

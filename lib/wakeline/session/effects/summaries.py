@@ -13,7 +13,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
+
+from wakeline.base.signs import Signs
 
 # A task runner may put a label in front of each line.
 _LINE_START = r"(?m)^(?:\[[^\]\n]{1,60}\] |[\w@/.-]{1,60}[: ][\w:-]{1,40}: |[\w-]{1,40}[_-]\d +\| )?[ \t]{0,12}"
@@ -61,6 +64,7 @@ _SUMMARIES = (
     _Format("xctest", "Executed ", rf"Executed {_N} tests?, with .*failures? .*(?![\s\S]{{0,400}}Executed )"),
     _Format("ctest", " out of ", rf"{_N}% tests passed, {_N} tests failed out of {_N}"),
 )  # fmt: skip
+_SUMMARY_SIGNS = Signs(*(each.sign for each in _SUMMARIES))
 _COUNT = r"(\d+) (?:tests? )?([a-z]+)"
 _PLAIN_COUNTS = rf"(?m)^[\W_]{{0,80}}(?:[A-Za-z ]{{1,30}}: +)?({_N} (?:tests? )?(?:passed|failed)(?:[,;] {_N} [a-z ]{{4,20}})*)(?:,? in [\w. ]{{1,20}})?[\W_]{{0,80}}$"
 _LABELLED_COUNT = r"([a-z]+)(?:: +|=|(?<=pass) +|(?<=fail) +|(?<=skipped) |(?<=cancelled) )(\d+)"
@@ -171,6 +175,7 @@ _TASK_FAILURES = (
     _Format("turbo", "run failed: ", r"ERROR +run failed: command +exited()"),
     _Format("yarn", "error Command failed", r"error Command failed with exit code()"),
 )
+_TASK_FAILURE_SIGNS = Signs(*(each.sign for each in _TASK_FAILURES))
 
 
 class Summary(NamedTuple):
@@ -187,11 +192,9 @@ class Summary(NamedTuple):
 
 def of_tests(output: str) -> list[Summary]:
     """The summaries with counts, in order; if there are none, what the other lines state."""
-    ended = output + "\n"
     found = [
         (match.start(), _counts(each.runner, match[1]))
-        for each in _SUMMARIES
-        if each.sign in ended
+        for each in compress(_SUMMARIES, _SUMMARY_SIGNS.each_in(output + "\n"))
         for match in _matches(each, output)
     ]
     counted = [summary for _, summary in sorted(found, key=lambda pair: pair[0]) if summary]
@@ -222,8 +225,9 @@ def combined(summaries: list[Summary]) -> Summary:
 def verdict(purpose: str, output: str) -> Summary | None:
     """What the output states about a run of this purpose. A failure outweighs a success."""
     found = None
-    for each in _verdicts_on(purpose):
-        if each.sign in output and not (found and each.passed) and any(_matches(each, output)):
+    verdicts, signs = _verdicts_on(purpose)
+    for each in compress(verdicts, signs.each_in(output)):
+        if not (found and each.passed) and any(_matches(each, output)):
             found = Summary(each.tool, each.passed)
             if not each.passed:
                 break
@@ -239,15 +243,15 @@ def failed_tasks(output: str) -> list[tuple[str, str]]:
     """Each task runner that reports a failure, with the task's name if it gives one."""
     return [
         (each.runner, match[2])
-        for each in _TASK_FAILURES
-        if each.sign in output
+        for each in compress(_TASK_FAILURES, _TASK_FAILURE_SIGNS.each_in(output))
         for match in _matches(each, output)
     ]
 
 
 @cache
-def _verdicts_on(purpose: str) -> list[_Verdict]:
-    return [each for each in _VERDICTS if purpose in each.purposes]
+def _verdicts_on(purpose: str) -> tuple[list[_Verdict], Signs]:
+    verdicts = [each for each in _VERDICTS if purpose in each.purposes]
+    return verdicts, Signs(*(each.sign for each in verdicts))
 
 
 def _matches(row: _Format | _Verdict, output: str) -> Iterator[re.Match[str]]:
