@@ -80,6 +80,10 @@ class Masker:
             text = cleaned
         return text
 
+    def repeated_text(self, text: str) -> str:
+        """Like `text`, for one that many rows have."""
+        return self._cached(self.text, text)
+
     def attrs(self, attrs: Attrs) -> Attrs:
         """Return a masked and cut copy of an event's attributes."""
         if not self._settings.text:

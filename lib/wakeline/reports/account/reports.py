@@ -6,7 +6,7 @@ import marshal
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from wakeline.base import times
@@ -27,6 +27,8 @@ from wakeline.trace.masking import Masker, mask_id
 
 if TYPE_CHECKING:
     from wakeline.rules.scorer import Scoring
+
+_masked_id = lru_cache(maxsize=1)(mask_id)
 
 
 class Report(NamedTuple):
@@ -76,7 +78,7 @@ def unpacked(account: bytes, charges: Charges) -> tuple[Account, Charges]:
 class _Accounts:
     """The analysis for `Reporter`. A run that the cache answers does not load the rules."""
 
-    detail = Detail.EVERYTHING
+    detail = Detail.EFFECTS
 
     def __init__(self, checkout: str | None, settings: telemetry.Settings, only_own: bool) -> None:
         self._checkout, self._settings, self._only_own = checkout, settings, only_own
@@ -102,8 +104,8 @@ def report_of(
 ) -> Report:
     cwd = session.cwd and masker.attrs({"cwd": session.cwd})["cwd"]
     return Report(
-        session=mask_id(session.id),
-        harness=masker.text(session.harness),
+        session=_masked_id(session.id),
+        harness=masker.repeated_text(session.harness),
         start=session.start,
         end=session.end,
         cwd=cwd,
@@ -116,7 +118,7 @@ def report_of(
 def _resume_command(session: SessionInfo, cwd: str | None) -> str | None:
     """None for a task that spans several of a harness's sessions, or several harnesses."""
     name, *others = session.aliases or (session.id,)
-    if others or len(session.harnesses) != 1 or mask_id(name) != name:
+    if others or len(session.harnesses) != 1 or _masked_id(name) != name:
         return None
     with suppress(OSError):
         cwd = None if cwd == os.getcwd() else cwd
