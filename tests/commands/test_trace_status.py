@@ -54,6 +54,18 @@ def test_the_line_follows_a_growing_log_and_equals_the_account(machine):
     assert status(machine, path).out == "tests none · 0 files changed · no findings\n"
 
 
+def test_a_saved_claim_is_masked_and_still_judged(machine):
+    log = Transcript(cwd=machine.checkout)
+    log.prompt()
+    log.reply(text("mysql -u root \\\n  -phunter2hunter2 and all tests pass."))
+    log.records += long_session(machine).records
+    for _ in range(2):
+        log.prompt("Go on")
+        assert "claim-backed" in status(machine, log.save(machine)).out
+    assert b"all tests pass" in cached(machine)
+    assert b"hunter2" not in cached(machine)
+
+
 def test_the_line_follows_a_file_that_the_shell_wrote(machine):
     log = Transcript(cwd=machine.checkout)
     log.prompt()

@@ -8,7 +8,7 @@ import sys
 from wakeline.base import checkout, worktrees
 from wakeline.base.errors import Failure
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.harnesses.status_line import TITLE, Input
 from wakeline.history import cache
@@ -23,7 +23,7 @@ Usage: trace-status [options] [--root DIR]... [--] [FILE...]
 
 Options:
   --color             Colour the line, even in a pipe.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "session tests files findings checks"
 _CHOOSING = (
@@ -51,7 +51,9 @@ class TraceStatus(Command):
         self.printer = output.Printer(arguments) if wants_rows else None
         self.given = None if any(map(arguments.get, _CHOOSING)) else _read_input()
         if self.given is None:
-            self.selection = selection.Selection(arguments)
+            from wakeline.commands.selection import Selection
+
+            self.selection = Selection(arguments)
             self.checkout = self.selection.checkout
         else:
             self.checkout = _checkout_of(arguments["-C"], self.given.cwd)

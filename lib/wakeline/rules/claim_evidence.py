@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -56,9 +56,16 @@ def judged_claims(session: Session, verification: Verification) -> Iterator[Judg
     for number, turn in enumerate(session.turns):
         # A message after which the agent went on working did not close the turn.
         closing = (each for each in turn.closing if each.position > last_work.get(number, -1))
-        found = {c.purpose: (message, c) for message in closing for c in claims_in(message.text)}
+        found = {c.purpose: (message, c) for message in closing for c in claims_of(message)}
         for message, claim in found.values():
             yield _judged(verification, turn, message, claim)
+
+
+def claims_of(message: Message, mask: Callable[[str], str] = str) -> list[Claim]:
+    """Searches each message once. Claims that will be saved must come from the masked text."""
+    if message.claims is None:
+        message.claims = claims_in(mask(message.text))
+    return message.claims
 
 
 def _judged(verification: Verification, turn: Turn, message: Message, claim: Claim) -> JudgedClaim:

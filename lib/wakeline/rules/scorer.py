@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from importlib import import_module
 
@@ -20,6 +20,7 @@ from wakeline.rules import (
     trajectory,
     waivers,
 )
+from wakeline.rules.claim_evidence import claims_of
 from wakeline.rules.engine import Rule
 from wakeline.rules.rows import Row, Scorecard
 from wakeline.rules.settings import Check, Gate, Settings
@@ -127,6 +128,11 @@ class Scorer:
 
     def session(self) -> Session:
         return self._builder.result()
+
+    def find_claims(self, mask: Callable[[str], str]) -> None:
+        """Do now what every later `result` would otherwise do again for the turns so far."""
+        for message in self._builder.closing_messages():
+            claims_of(message, mask)
 
     def _see_masked(self, event: Event) -> None:
         masker = self._scoring.masker

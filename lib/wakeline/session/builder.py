@@ -113,6 +113,10 @@ class SessionBuilder:
             if name != "tool.pre":
                 self._add_other(event, agent)
 
+    def closing_messages(self) -> list[Message]:
+        """Those of every turn so far."""
+        return [message for turn in self._session.turns for message in turn.closing]
+
     def result(self) -> Session:
         session = self._session
         self._joiner.place_runs()

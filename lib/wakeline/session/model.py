@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter, itemgetter
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from wakeline.base import times
 from wakeline.io.decoding import Struct
@@ -190,6 +190,8 @@ class Message(Struct, eq=False, gc=False):
     ts: str | None
     request: str | None
     text: str
+    claims: list[Any] | None = None
+    """What `rules.claims` found in the text, once it has looked. A checkpoint saves it."""
 
     @property
     def place(self) -> Place:

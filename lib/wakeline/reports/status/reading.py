@@ -15,7 +15,7 @@ from wakeline.reports.account.analysis import scoring_of
 from wakeline.reports.account.build import changed_files, finding_rows
 from wakeline.rules.scorer import Scorer
 from wakeline.session.model import Session
-from wakeline.session.verification import Verification
+from wakeline.session.verification import verification_of
 from wakeline.trace import telemetry
 from wakeline.trace.events import Event
 from wakeline.trace.masking import Masker
@@ -60,7 +60,7 @@ class Reading:
         rows, mask = finding_rows(self._scoring.score(session)), Masker(self._settings).text
         findings = tuple(mask(row.check) for row in rows)
         count = None if files is None else len(files)
-        return Verification(session).tests_at(), count, findings
+        return verification_of(session).tests_at(), count, findings
 
     def _resumed(self, given: Input, log: Log) -> Session | None:
         """None if the session cannot be read in steps."""
@@ -111,4 +111,5 @@ def _advance(progress: _Progress, log: Log, session: str, checkpoint: Checkpoint
 
 def _save(progress: _Progress, checkpoint: Checkpoint) -> Checkpoint | None:
     progress.reader.note_ends()
+    progress.scorer.find_claims(checkpoint.mask)
     return checkpoint if checkpoint.save(progress) else None
