@@ -3,12 +3,13 @@
 import json
 import re
 import shutil
+import sys
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmarks import commits, history, hook
+from tests.benchmarks import commits, history, hook, stages
 from tests.benchmarks.homes import Homes, totals
 from tests.benchmarks.timing import BARE_PYTHON, compare, named, require_equal
 from tests.builders import Transcript
@@ -23,6 +24,13 @@ TOTALS = {
 SMALL = 0xFFFF0000
 RARE_PHRASE = "the lighthouse server timed out"
 STATUS_LOG_BYTES, NEW_LINES = 20 * 10**6, 3
+# `io.decoding` is msgspec without a backport that it does not need.
+STATUS_IMPORTS = {
+    "import its libraries": "ctypes, docopt, pickle, platformdirs, stringzilla, tree_sitter, "
+    "ujson, wakeline.io.decoding",
+    "and its own code": "platformdirs, tree_sitter, wakeline.commands.trace_status, "
+    "wakeline.reports.status.reading",
+}
 SESSION_ID = re.compile(rb'"(sessionId|session_id)":"[^"]*"')
 
 
@@ -58,13 +66,13 @@ def codex_totals(machine, setting):
     setting.homes.fill(machine, "codex")
     _require_equal_totals(machine, setting, "codex")
     lines = "traces -A --harness codex", "traces -A --harness codex --cost"
-    _compare_cold(machine, setting.peer("codex"), lines, setting.rounds)
+    _compare_cold(machine, setting.peer("codex"), lines, setting.rounds, stages.works("codex"))
 
 
 def score(machine, setting):
     setting.homes.fill(machine, "claude-code")
     peer, grow = setting.peer("claude"), _growing_log(machine)
-    _compare_cold(machine, peer, ["score -A --all"], setting.rounds)
+    _compare_cold(machine, peer, ["score -A --all"], setting.rounds, stages.works("claude-code"))
     _compare_again(machine, peer, ["score -A --all", "wakeline -A --all"], setting.rounds, grow)
 
 
@@ -95,9 +103,14 @@ def status(machine, setting):
         with path.open("ab") as file:
             file.writelines(islice(lines, NEW_LINES))
 
-    for case, before in ("after a few new lines", grow), ("unchanged", lambda: None):
-        works = named("trace-status", suffix=f", 20 MB, {case}")
-        compare(machine, BARE_PYTHON, works, 6 * setting.rounds, before, stdin=lambda: given)
+    rounds = 6 * setting.rounds
+    works = named("trace-status", suffix=", 20 MB, after a few new lines")
+    for name, modules in STATUS_IMPORTS.items():
+        code = f"import gc; gc.disable(); import {modules}; gc.freeze()"
+        works[f"trace-status: {name}"] = [sys.executable, "-I", "-c", code]
+    compare(machine, BARE_PYTHON, works, rounds, _every(1 + len(works), grow), lambda: given)
+    works = named("trace-status", suffix=", 20 MB, unchanged")
+    compare(machine, BARE_PYTHON, works, rounds, stdin=lambda: given)
     cached, whole = (machine.rows("trace-status", *o, stdin=given) for o in ([], ["--no-cache"]))
     require_equal("status lines", cached, whole)
 
@@ -147,11 +160,11 @@ def _require_equal_totals(machine, setting, agent):
     require_equal("totals", figures, [theirs[key] for key in TOTALS])
 
 
-def _compare_cold(machine, peer, lines, rounds):
+def _compare_cold(machine, peer, lines, rounds, first_stages=None):
     """Each run starts with an empty cache, and fills it."""
     cache = machine.home / "cold"
     cold = replace(machine, env=machine.env | {"XDG_CACHE_HOME": str(cache)})
-    works = named(*lines, suffix=", cold")
+    works = named(*lines, suffix=", cold") | (first_stages or {})
     compare(cold, peer, works, rounds, before=lambda: shutil.rmtree(cache, ignore_errors=True))
 
 
@@ -162,6 +175,12 @@ def _compare_again(machine, peer, lines, rounds, grow):
     command = next(iter(works.values()))
     cached, fresh = (machine.run(*command, *more, timeout=3600) for more in ([], ["--no-cache"]))
     require_equal("cached and uncached answers", cached, fresh)
+
+
+def _every(period, function):
+    """A function that calls `function` on the first of each so many calls."""
+    calls = count()
+    return lambda: next(calls) % period or function()
 
 
 def _growing_log(machine):

@@ -72,7 +72,7 @@ def _needed(
     line = None
     is_needed = True
     for lines in batches:
-        for line, kind in zip(lines, _kinds(lines), strict=False):
+        for line, kind in zip(lines, kinds_of(lines), strict=False):
             if kind is None:
                 is_needed = True
             elif kind == "call":
@@ -100,7 +100,7 @@ def _needed(
         yield line
 
 
-def _kinds(lines: list[bytes]) -> Iterable[str | None]:
+def kinds_of(lines: list[bytes]) -> Iterable[str | None]:
     """A crash can leave half a line with the next record appended. Then no line has a kind."""
     if max(map(stringzilla.find, lines, repeat(_RECORD_START), repeat(1)), default=-1) > 0:
         return repeat(None)
