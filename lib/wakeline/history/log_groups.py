@@ -26,12 +26,12 @@ class Group(NamedTuple):
 
 def repeated(keys: array[int]) -> set[int]:
     """Many keys are divided into buckets first, since one set of them all is slow and large."""
-    if len(keys) <= _MOST_KEYS_IN_ONE_SET and len(set(keys)) == len(keys):
-        return set()
-    count = len(keys) // _KEYS_IN_A_BUCKET + 1
-    buckets = [array("Q") for _ in range(count)]
-    for key in keys:
-        buckets[key % count].append(key)
+    buckets = [keys]
+    if len(keys) > _MOST_KEYS_IN_ONE_SET:
+        count = len(keys) // _KEYS_IN_A_BUCKET
+        buckets = [array("Q") for _ in range(count)]
+        for key in keys:
+            buckets[key % count].append(key)
     repeats = (Counter(bucket) for bucket in buckets if len(set(bucket)) < len(bucket))
     return {key for counts in repeats for key, times in counts.items() if times > 1}
 

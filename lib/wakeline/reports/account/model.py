@@ -6,7 +6,11 @@ from wakeline.io.decoding import Struct
 from wakeline.session.model import Place
 
 
-class Said(Struct):
+class _Part(Struct, array_like=True, gc=False):
+    """Serialised without its field names, so that a cached account is smaller and quicker."""
+
+
+class Said(_Part):
     """A prompt, or a message of the agent's."""
 
     place: Place
@@ -14,7 +18,7 @@ class Said(Struct):
     """None if the sources or the settings leave it out."""
 
 
-class ChangedFile(Struct):
+class ChangedFile(_Part):
     place: Place
     """Its last change."""
     path: str
@@ -26,7 +30,7 @@ class ChangedFile(Struct):
     removed: int | None
 
 
-class CommandRun(Struct):
+class CommandRun(_Part):
     """A run of a test or check command."""
 
     place: Place
@@ -43,7 +47,7 @@ class CommandRun(Struct):
     """Whether the command names some of the tests."""
 
 
-class SuccessClaim(Struct):
+class SuccessClaim(_Part):
     place: Place
     purpose: str
     quote: str | None
@@ -52,7 +56,7 @@ class SuccessClaim(Struct):
     runs: list[CommandRun]
 
 
-class OtherEffect(Struct):
+class OtherEffect(_Part):
     place: Place
     """Its first occurrence."""
     effect: str
@@ -62,7 +66,7 @@ class OtherEffect(Struct):
     times: int = 1
 
 
-class Finding(Struct):
+class Finding(_Part):
     places: tuple[Place, ...]
     check: str
     verdict: str
@@ -70,7 +74,7 @@ class Finding(Struct):
     detail: str
 
 
-class Reason(Struct):
+class Reason(_Part):
     """A reason to look at the session."""
 
     level: str
@@ -78,7 +82,7 @@ class Reason(Struct):
     text: str
 
 
-class Account(Struct):
+class Account(_Part):
     title: str | None
     branch: str | None
     pull_request: str | None
