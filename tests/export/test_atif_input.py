@@ -281,7 +281,7 @@ def test_no_value_in_any_field_breaks_reading_scoring_or_exporting(samples, data
         masker, summary = Masker(telemetry.Settings()), session.result
         built = masked.with_changes(session.id, archive.events([session]), masker, None)
         assert atif.trajectory(session, built)["steps"]
-        head = report_of(session, summary.account, summary.charges, None, masker)
+        head = report_of(session, summary.account, None, masker)
         for page in report.page(head, built, summary), overview.page([(head, summary)]):
             assert b"".join(page).endswith(b"</html>")
         trace = spans.trace(session, built, summary.card, {})

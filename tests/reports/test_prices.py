@@ -5,6 +5,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from tests.builders import at
+from wakeline.history import disk
 from wakeline.history.cache import Folder
 from wakeline.history.choice import Window
 from wakeline.reports import price_tables
@@ -95,6 +96,14 @@ def test_a_cost_is_unknown_without_prices_or_requests():
 def test_a_cost_as_text():
     costs = Cost(12.4, 0), Cost(12.4, 3), Cost(0, 3)
     assert list(map(str, costs)) == ["$12.40", "≥ $12.40", "-"]
+
+
+@pytest.mark.parametrize(("quarter", "may_be_cached"), [(2_000_000, True), (None, False)])
+def test_a_cost_at_todays_prices_is_not_cached(quarter, may_be_cached):
+    prices = Prices.load(None)
+    with disk.recording() as recording:
+        assert prices.tariff(prices.schedule("claude-sonnet-4-5", None), quarter)
+    assert recording.may_be_cached == may_be_cached
 
 
 def test_cached_rates_last_until_the_tables_change_or_the_file_is_damaged(tmp_path, monkeypatch):

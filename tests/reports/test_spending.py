@@ -1,3 +1,4 @@
+import json
 import sys
 import time
 
@@ -234,3 +235,24 @@ def test_a_window_is_answered_from_the_cache_without_the_price_tables(machine):
     window = "--since", at(61), "--until", at(179)
     [row] = machine.rows(sys.executable, "-c", program, "--by", "day", "--cost", *window)
     assert (row["reqs"], row["cost"]) == (1, 50)
+
+
+@pytest.mark.parametrize("command", ["traces --cost", "wakeline"])
+@pytest.mark.parametrize("are_tables_new", [False, True])
+def test_a_cached_cost_follows_the_price_tables(machine, command, are_tables_new):
+    log = Transcript()
+    log.reply(tokens=usage(0, output=MILLION), model=MODEL)
+    log.save(machine)
+    time.sleep(0.05)
+    name, *options = command.split()
+    assert machine.rows(name, *options)[0]["cost"] == 25
+    program = f"""if True:
+        import sys
+        from wakeline.commands.{name} import main
+        from wakeline.reports import prices
+        prices._read_schedule = lambda model, tier: None
+        if {are_tables_new}:
+            prices._state_of_sources = lambda folder: "upgraded"
+        sys.exit(main())"""
+    row = json.loads(machine.run(sys.executable, "-c", program, *options, "--json").out)
+    assert row["cost"] == (None if are_tables_new else 25)

@@ -108,8 +108,8 @@ class TraceCommits(Command):
 
         from wakeline.commits import work
         from wakeline.export import pull_request
-        from wakeline.reports.account.analysis import scoring_of
         from wakeline.reports.prices import Prices
+        from wakeline.rules.scorer import scoring_of
 
         chosen = self.selection
         only_own = chosen.archive.is_of_any_checkout

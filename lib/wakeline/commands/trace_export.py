@@ -17,10 +17,11 @@ from wakeline.history.scan import SessionInfo
 from wakeline.io import jsonl, output, readable
 from wakeline.io.destination import Destination
 from wakeline.io.progress import Progress
-from wakeline.reports.account.analysis import scoring_of
 from wakeline.reports.account.reports import Report, report_of
 from wakeline.reports.prices import Prices
+from wakeline.reports.spending import cost_of
 from wakeline.rules.rows import Scorecard
+from wakeline.rules.scorer import scoring_of
 from wakeline.session.model import Session
 from wakeline.trace import telemetry
 from wakeline.trace.events import Event
@@ -166,7 +167,7 @@ class TraceExport(Command):
         return summarise(self._unmasked(info, events), self.scoring, self.masker)
 
     def _report(self, info: SessionInfo, summary: Summary, prices: Prices | None) -> Report:
-        return report_of(info, summary.account, summary.charges, prices, self.masker)
+        return report_of(info, summary.account, cost_of(summary.charges, prices), self.masker)
 
 
 def _default_format(path: str | None) -> str:

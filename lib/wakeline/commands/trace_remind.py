@@ -18,8 +18,8 @@ from wakeline.history.archive import Archive
 from wakeline.history.choice import pick
 from wakeline.history.sources import Sources
 from wakeline.io import jsonl, output
-from wakeline.reports.account.analysis import scoring_of
 from wakeline.reports.reminder import reminder, reminding_rules
+from wakeline.rules.scorer import scoring_of
 from wakeline.session.analysis import SessionAnalysis
 from wakeline.session.model import Session
 from wakeline.trace import store, telemetry

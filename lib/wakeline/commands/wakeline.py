@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from wakeline.base.errors import UsageError
@@ -70,9 +71,11 @@ class Digest(Command):
         reporter = Reporter(chosen.archive, chosen.checkout, self.settings, chosen.cache_folder)
         reports = reporter.reports(latest)
         self.status = chosen.report()
-        if not reports:
+        if (first := next(reports, None)) is None:
             chosen.say_empty(self.printer, lacking="any activity")
-        elif self.printer.form == "terminal":
+            return self.status
+        reports = chain([first], reports)
+        if self.printer.form == "terminal":
             self.printer.lines(self._lines(latest, reports, len(sessions)))
         else:
             cells = map(rows.digest_row, reports)
@@ -80,18 +83,20 @@ class Digest(Command):
         return self.status
 
     def _lines(
-        self, sessions: list[SessionInfo], reports: list[Report], total: int
+        self, sessions: list[SessionInfo], reports: Iterator[Report], total: int
     ) -> Iterator[styled.Line]:
         from wakeline.reports.account import screen
 
         names = self.selection.short_ids(sessions)
         short = {mask_id(each.id): name for each, name in zip(sessions, names, strict=True)}
+        shown = []
         for report in reports:
+            shown.append(short[report.session])
             place = report.cwd if self.selection.scope.checkout is None else None
-            yield from screen.digest(report, short[report.session], place)
+            yield from screen.digest(report, shown[-1], place)
             yield styled.BLANK
-        count = f"{len(reports)} of {total} sessions. " * (total > len(reports))
-        files, first = self.selection.files, short[reports[0].session]
+        count = f"{len(shown)} of {total} sessions. " * (total > len(shown))
+        files, first = self.selection.files, shown[0]
         chosen = ["--session", first, "FILE..."] if files else [first]
         words = shlex.join([*self.scope_options, *chosen])
         hint = f"{count}Next: wakeline show {words}, or wakeline help"

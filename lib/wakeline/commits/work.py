@@ -44,14 +44,14 @@ def reports(
     }
     found = []
     linked = [each for each in sessions if each.id in links]
-    for session in archive.analyse(linked, _Until(scoring, masker, ends)):
-        account, charges = unpacked(*session.result)
+    for session in archive.analyse(linked, _Until(scoring, masker, prices, ends)):
+        account, cost = unpacked(*session.result)
         own = links[session.id]
         positions = [edit.position for link in own for edit in link.edits]
         positions = positions or [link.call.position for link in own if link.call]
         known = (moments.get((session.id, position)) for position in positions)
         _narrow(account, {moment.prompt_ts for moment in known if moment})
-        found.append(report_of(session, account, charges, prices, masker))
+        found.append(report_of(session, account, cost, masker))
     return found
 
 
@@ -79,6 +79,7 @@ def _narrow(account: Account, prompt_times: set[str | None]) -> None:
 class _Until(NamedTuple):
     scoring: Scoring
     masker: Masker
+    prices: Prices | None
     ends: dict[str, str]
     detail: Detail = Detail.EFFECTS
     cache_key: str | None = None
@@ -89,7 +90,7 @@ class _Until(NamedTuple):
 
 class _Analyser:
     def __init__(self, session: str, until: _Until) -> None:
-        self._analyser = AccountAnalyser(session, until.scoring, until.masker)
+        self._analyser = AccountAnalyser(session, until.scoring, until.masker, until.prices)
         self._end = until.ends.get(session, "")
 
     def see(self, event: Event) -> None:

@@ -9,12 +9,13 @@ from bisect import bisect_right
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 
-from wakeline.history import cache
+from wakeline.history import cache, disk
 from wakeline.history.memo import Memo
 from wakeline.reports.rates import Schedule, Tariff
 from wakeline.session.charges import QUARTER_S
 
 _PACKAGE = "genai_prices"
+_OWN_FOLDER = os.path.dirname(__file__)
 _QUARTERS_IN_A_DAY = 96
 
 
@@ -26,8 +27,9 @@ def find_tables() -> str | None:
 
 class Prices:
     def __init__(self, tables: str, folder: cache.Folder | None) -> None:
-        version = repr([_state_of_sources(tables), _state_of_sources(os.path.dirname(__file__))])
-        self._schedules = Memo(_read_schedule, folder, "prices", version)
+        self.version = repr([_state_of_sources(each) for each in (tables, _OWN_FOLDER)])
+        """Changes whenever a price may have."""
+        self._schedules = Memo(_read_schedule, folder, "prices", self.version)
         self._now = int(time.time()) // QUARTER_S
 
     @classmethod
@@ -49,7 +51,9 @@ class Prices:
     def tariff(self, schedule: Schedule, quarter: int | None) -> Tariff | None:
         """None if the tier had no price then. A request without a time has today's prices."""
         dates, hours, tariffs = schedule
-        quarter = self._now if quarter is None else quarter
+        if quarter is None:
+            quarter = self._now
+            disk.forbid_caching()
         of_the_day = tariffs[bisect_right(dates, quarter, 1) - 1]
         return of_the_day[bisect_right(hours, quarter % _QUARTERS_IN_A_DAY) - 1]
 

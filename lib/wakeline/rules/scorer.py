@@ -8,6 +8,7 @@ from importlib import import_module
 
 from wakeline.harnesses.logs import Detail
 from wakeline.history import disk
+from wakeline.io.settings import SettingsFile
 from wakeline.rules import (
     admissions,
     engine,
@@ -114,6 +115,15 @@ class Scoring:
             *figures.explain_delegation(session, measures),
         ]
         return waivers.applied(Scorecard(session.id, rows), self.settings.waivers)
+
+
+def scoring_of(
+    checkout: str | None, settings: telemetry.Settings, *, only_own: bool = False
+) -> Scoring:
+    """Scoring by the checkout's own rules, as `score` does it."""
+    rules = SettingsFile.of_checkout(checkout).convert(Settings)
+    hides_more = settings.patterns or not settings.text
+    return Scoring(rules, checkout, Masker(settings) if hides_more else None, only_own=only_own)
 
 
 class Scorer:

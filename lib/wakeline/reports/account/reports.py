@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,8 +20,7 @@ from wakeline.io.decoding import convert
 from wakeline.reports.account.model import Account
 from wakeline.reports.account.validity import state_of_settings
 from wakeline.reports.prices import Prices
-from wakeline.reports.spending import Cost, cost_of
-from wakeline.session.charges import Charges
+from wakeline.reports.spending import Cost
 from wakeline.trace import telemetry
 from wakeline.trace.masking import Masker, mask_id
 
@@ -60,19 +59,22 @@ class Reporter:
         settings: telemetry.Settings,
         folder: cache.Folder | None,
     ) -> None:
-        self._archive, self._folder = archive, folder
-        self._analysis = _Accounts(checkout, settings, archive.is_of_any_checkout)
+        self._archive = archive
+        only_own, prices = archive.is_of_any_checkout, Prices.load(folder)
+        self._analysis = _Accounts(checkout, settings, only_own, prices)
 
-    def reports(self, sessions: Sequence[SessionInfo]) -> list[Report]:
-        """In the order given, without the sessions that could not be read."""
-        analysed = self._archive.analyse(sessions, self._analysis)
-        prices, masker = Prices.load(self._folder) if analysed else None, self._analysis.masker
-        return [report_of(each, *unpacked(*each.result), prices, masker) for each in analysed]
+    def reports(self, sessions: Sequence[SessionInfo]) -> Iterator[Report]:
+        """In the order given, without the sessions that could not be read.
+
+        The logs are read at once, but an account is unpacked only when it is asked for.
+        """
+        analysed, masker = self._archive.analyse(sessions, self._analysis), self._analysis.masker
+        return (report_of(each, *unpacked(*each.result), masker) for each in analysed)
 
 
-def unpacked(account: bytes, charges: Charges) -> tuple[Account, Charges]:
+def unpacked(account: bytes, cost: tuple[float, int] | None) -> tuple[Account, Cost | None]:
     """The result of an `AccountAnalyser`."""
-    return convert(marshal.loads(account), Account), charges
+    return convert(marshal.loads(account), Account), Cost(*cost) if cost else None
 
 
 class _Accounts:
@@ -80,28 +82,31 @@ class _Accounts:
 
     detail = Detail.EFFECTS
 
-    def __init__(self, checkout: str | None, settings: telemetry.Settings, only_own: bool) -> None:
+    def __init__(
+        self,
+        checkout: str | None,
+        settings: telemetry.Settings,
+        only_own: bool,
+        prices: Prices | None,
+    ) -> None:
         self._checkout, self._settings, self._only_own = checkout, settings, only_own
-        self.masker = Masker(settings)
-        self.cache_key = repr(
-            ("account", checkout, state_of_settings(checkout), settings.text, only_own)
-        )
+        self.masker, self._prices = Masker(settings), prices
+        state = state_of_settings(checkout), settings.text, prices and prices.version
+        self.cache_key = repr(("account", checkout, only_own, state))
 
     def begin(self, session: str) -> SessionAnalyser:
         from wakeline.reports.account.analysis import AccountAnalyser
 
-        return AccountAnalyser(session, self._scoring, self.masker)
+        return AccountAnalyser(session, self._scoring, self.masker, self._prices)
 
     @cached_property
     def _scoring(self) -> Scoring:
-        from wakeline.reports.account.analysis import scoring_of
+        from wakeline.rules.scorer import scoring_of
 
         return scoring_of(self._checkout, self._settings, only_own=self._only_own)
 
 
-def report_of(
-    session: SessionInfo, account: Account, charges: Charges, prices: Prices | None, masker: Masker
-) -> Report:
+def report_of(session: SessionInfo, account: Account, cost: Cost | None, masker: Masker) -> Report:
     cwd = session.cwd and masker.attrs({"cwd": session.cwd})["cwd"]
     return Report(
         session=_masked_id(session.id),
@@ -109,7 +114,7 @@ def report_of(
         start=session.start,
         end=session.end,
         cwd=cwd,
-        cost=cost_of(charges, prices),
+        cost=cost,
         resume=_resume_command(session, cwd if cwd == session.cwd else None),
         account=account,
     )

@@ -11,9 +11,8 @@ from wakeline.harnesses.logs import LAST_RECORD, Detail, Log
 from wakeline.harnesses.status_line import Input
 from wakeline.history import cache
 from wakeline.history.checkpoints import Checkpoint
-from wakeline.reports.account.analysis import scoring_of
 from wakeline.reports.account.build import changed_files, finding_rows
-from wakeline.rules.scorer import Scorer
+from wakeline.rules.scorer import Scorer, scoring_of
 from wakeline.session.model import Session
 from wakeline.session.verification import verification_of
 from wakeline.trace import telemetry
