@@ -4,6 +4,7 @@ import json
 import os
 import stat
 import subprocess
+import sys
 import time
 
 import pytest
@@ -263,6 +264,28 @@ def test_a_folder_that_others_could_write_to_is_closed(machine, log):
     stored.parent.chmod(0o777)
     assert outputs(machine) == {"one": 100}
     assert stat.S_IMODE(stored.parent.stat().st_mode) == 0o700
+
+
+@pytest.mark.parametrize("pages_written", range(4))
+def test_a_kill_during_a_save_changes_no_answer(machine, log, pages_written):
+    session("two", 7).save(machine)
+    time.sleep(0.05)
+    program = f"""if True:
+        import os
+        from wakeline.commands.traces import main
+        from wakeline.history import cache
+        encode, written = cache.encode_page, []
+        def encode_or_die(page):
+            if len(written) == {pages_written}:
+                os.kill(os.getpid(), 9)
+            written.append(page)
+            return encode(page)
+        cache.encode_page, cache._ENTRIES_IN_A_PAGE = encode_or_die, 1
+        os.replace = lambda *paths: os.kill(os.getpid(), 9)
+        main()"""
+    assert machine.run(sys.executable, "-c", program).status == -9
+    assert len(cache_files(machine)) == 2  # The old file, and the draft.
+    assert outputs(machine) == outputs(machine) == {"one": 100, "two": 7}
 
 
 def test_a_failed_save_leaves_no_draft(machine, log):
