@@ -89,10 +89,6 @@ class Checkpoint:
         self._entries.trim()
         return True
 
-    def mask(self, text: str) -> str:
-        """The text as it would be saved."""
-        return masking.mask(text, self._patterns, is_command=True)
-
     def _mask_event(self, event: Event) -> None:
         """A value in a call's input may be a secret only by its key."""
         if isinstance(arguments := event.attrs.get("input"), dict | list):
@@ -102,7 +98,7 @@ class Checkpoint:
     def _mask(self, text: str) -> str:
         if re.fullmatch(_ID_OR_TIME, text):
             return text
-        masked = self.mask(text)
+        masked = masking.mask(text, self._patterns, is_command=True)
         if self._patterns and masked != text == masking.mask(text) and re.fullmatch(_NAME, text):
             raise _CannotBeMasked
         return masked

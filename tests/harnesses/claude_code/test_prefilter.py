@@ -146,11 +146,17 @@ def test_the_results_of_a_sub_agent_with_request_ids_are_not_decoded(log, tmp_pa
 
 
 @pytest.mark.parametrize("has_launch", [False, True])
-def test_results_tell_apart_a_sub_agents_responses_that_share_an_id(log, tmp_path, has_launch):
+@pytest.mark.parametrize("between", ["nothing", "a main request"])
+@pytest.mark.parametrize("with_request_id", [None, 100, 200])
+def test_results_tell_apart_a_sub_agents_responses_that_share_an_id(
+    log, tmp_path, has_launch, between, with_request_id
+):
     if has_launch:
         log.reply("msg", use("Agent", "toolu_a"))
     for fresh in 100, 200, 300:
-        log.agent_step("relay", fresh)
+        log.agent_step("relay", fresh, **{"requestId": "req_1"} if fresh == with_request_id else {})
+        if between != "nothing":
+            log.turn(text("Waiting"))
     found = figures(log, tmp_path)
     assert (found.sub_reqs, found.sub_fresh) == (3, 600)
 
@@ -350,6 +356,27 @@ def test_a_request_appended_to_half_a_result_is_reported(log, tmp_path, branch):
     log.lines[-2:] = [log.lines[-2][:500] + log.lines[-1]]
     log.turn(text("Done"))
     assert log.read(tmp_path, Usage(None))[1] == ["skipped 1 damaged line, at line 3"]
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_a_request_in_another_layout_counts_when_it_is_appended(log, tmp_path, separators):
+    log.result("toolu_a")
+    log.reply("appended", text("Appended"), output=100)
+    appended = json.dumps(json.loads(log.lines.pop()), separators=separators, sort_keys=True)
+    log.lines[-1] += appended
+    log.turn(text("Done"))
+    assert figures(log, tmp_path).out == 300
+
+
+def test_a_line_that_is_cut_anywhere_loses_only_itself(log, tmp_path):
+    log.add(type="progress", slug=WORDS[:200], data={}, more={"a": []})
+    log.agent_step("msg_01a", 1)
+    log.turn(text("Done"))
+    *head, empty, _, result, done = log.lines
+    for line in empty, result:
+        for length in range(1, len(line)):
+            log.lines = [*head, line[:length], done]
+            assert figures(log, tmp_path).out == 200
 
 
 @pytest.mark.parametrize("filler", ["", "\0" * 900], ids=["cut", "zeroed"])

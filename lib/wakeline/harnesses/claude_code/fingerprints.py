@@ -1,4 +1,4 @@
-"""Fingerprints for calls that are neither stored nor compared with a hook's."""
+"""Fingerprints for calls that go into no trace, and are compared with none in one."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from wakeline.io.decoding import encode_sorted
 
 
 def quick_fingerprint(tool: str, arguments: object) -> str:
-    """Equal for the same calls as `calls.fingerprint`, in a third of its time."""
+    """Tells apart the same JSON inputs as `calls.fingerprint`, in a third of its time."""
     try:
         return hex(checksum_of_bytes(encode_sorted((tool, calls.essential(arguments)))))
     except (UnicodeEncodeError, RecursionError):

@@ -1,7 +1,7 @@
 """Select the lines of a transcript that can affect its token counts, without decoding JSON.
 
 A line is classified by the first object nested in it, in the exact layout that the CLI writes.
-A line that matches no known layout is selected. That includes a record appended to a truncated one.
+A line that matches no known layout is selected, and so is one to which a request was appended.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from stringzilla import find
+from stringzilla import contains, find
 
 from wakeline.harnesses.claude_code import tools
 
@@ -29,7 +29,9 @@ _STATUS_RECORDS = (
     b'{"type":"task_reminder"',
 )
 _SNAPSHOT = b'{"type":"file-history-snapshot"'
-_RECORD_START = b'{"parentUuid":'
+_INNER_RECORD = b'{"message":'
+# Every request has this, in any layout, and a quoted one has a backslash in it.
+_ASSISTANT = b'assistant"'
 _FLAT_STATUS_RECORDS = (b'"type":"system","content"', b'"type":"system","subtype":"turn_duration"')
 is_agent_result = re.compile(
     rb'[^[]{,600}"data":\{"message":\{"type":"user",[^[]{,100}\[\{"tool_use_id"'
@@ -48,8 +50,6 @@ _MIN_LENGTH = 220
 _NUL, _BRACE, _CLOSING_BRACE, _BRACKET = b"\0{}["
 # The first letter of an object's first key selects the patterns to compare, which saves time.
 _ROLE_INITIAL, _TYPE_INITIAL = b"rt"
-# Its second letter tells the `message` of a progress record from the `model` of a response.
-_MESSAGE_SECOND = ord("e")
 
 
 def select_ranges(lines: list[bytes], session: bytes | None) -> Iterator[tuple[int, int]]:
@@ -76,7 +76,7 @@ def select_ranges(lines: list[bytes], session: bytes | None) -> Iterator[tuple[i
             can_skip = line.startswith(_STATUS_RECORDS, inner)
         elif line[2] == _TYPE_INITIAL:
             can_skip = line.startswith(_SNAPSHOT)
-        elif line[inner + 3] == _MESSAGE_SECOND:
+        elif line.startswith(_INNER_RECORD, inner):
             can_skip = is_agent_result(line) is not None
         else:
             content = line.find(_BRACKET, inner)
@@ -89,7 +89,7 @@ def select_ranges(lines: list[bytes], session: bytes | None) -> Iterator[tuple[i
                 lasts.append(number)
             continue
         # A crash can leave NUL bytes or half a line, which may hide a request.
-        if not can_skip or _NUL in line or find(line, _RECORD_START, 1) > 0:
+        if not can_skip or _NUL in line or contains(line, _ASSISTANT):
             response_prefix = None
             firsts.append(number)
             lasts.append(number)

@@ -12,7 +12,14 @@ from itertools import chain, filterfalse
 from stringzilla import contains, rfind
 
 from wakeline.harnesses.claude_code import line_patterns
-from wakeline.harnesses.claude_code.records import CONVERSATION, DECODER, Record, is_complete
+from wakeline.harnesses.claude_code.records import (
+    CONVERSATION,
+    DECODER,
+    ApiMessage,
+    Record,
+    is_complete,
+)
+from wakeline.harnesses.claude_code.responses import API_ID_PREFIX
 from wakeline.harnesses.claude_code.sessions import FileContext
 from wakeline.harnesses.logs import Detail
 from wakeline.io.decoding import DECODE_ERRORS
@@ -35,7 +42,9 @@ def needed_records(
 ) -> Iterator[tuple[Record, FileContext]]:
     """Yield the needed records. After a damaged line or a second session id, yield them all.
 
-    Few lines are skipped while a launch is pending, since most can link a sub-agent to it.
+    So too after a sub-agent's response whose id may be reused, since only the results between such
+    responses tell them apart. Few lines are skipped while a launch is pending, since most can link
+    a sub-agent to it.
     """
     session, latest, rest = yield from _up_to_first_turn(batches, decode_lines)
     skip_prompts_of = session.encode() if session and detail is Detail.COUNTS else None
@@ -51,7 +60,7 @@ def needed_records(
                 record = _NO_RECORD
             is_request = bool(record.type and record.message and record.message.usage)
             if (record.session_id != session and record.session_id) or not (
-                is_request or is_complete(record, lines[last])
+                is_request or (is_complete(record, lines[last]) and not _is_relayed(record))
             ):
                 unread = chain(lines[start:], chain.from_iterable(batches))
                 yield from decode_lines(chain(buffered, unread))
@@ -63,13 +72,11 @@ def needed_records(
                 if not record.request_id and record.message:
                     # Only the lines between two responses with one id tell them apart.
                     may_reuse_id, latest_id = record.message.id == latest_id, record.message.id
-            elif record.data:
-                may_reuse_id = not _has_agent_request_id(record)
             is_enough = first == last or _copy_first_line_time(lines[first], record)
             if pending_launches or is_replay or may_reuse_id or not is_enough:
                 record.first_line_time = None
                 buffered += lines[start:last]
-                if _has_agent_request_id(record):
+                if _agent_message(record):
                     buffered[:] = filterfalse(line_patterns.is_agent_result, buffered)
                 yield from decode_lines(buffered)
                 buffered.clear()
@@ -114,10 +121,16 @@ def _starts_session(record: Record) -> bool:
     return bool(is_turn and record.session_id and record.cwd and record.timestamp)
 
 
-def _has_agent_request_id(record: Record) -> bool:
-    """Without this id, only the results between a sub-agent's responses tell them apart."""
+def _agent_message(record: Record) -> ApiMessage | None:
+    """The message of a sub-agent that a progress record holds."""
     inner = record.data and record.data.message
-    return type(inner) is Record and bool(inner.request_id)
+    return inner.message if type(inner) is Record else None
+
+
+def _is_relayed(record: Record) -> bool:
+    """Whether it holds a sub-agent's response with an id that is not the API's own."""
+    message = _agent_message(record)
+    return bool(message and message.id and not message.id.startswith(API_ID_PREFIX))
 
 
 def _copy_first_line_time(first_line: bytes, record: Record) -> bool:
