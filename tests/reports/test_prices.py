@@ -1,4 +1,5 @@
 import random
+import sys
 from datetime import datetime
 
 import pytest
@@ -104,6 +105,16 @@ def test_a_cost_at_todays_prices_is_not_cached(quarter, may_be_cached):
     with disk.recording() as recording:
         assert prices.tariff(prices.schedule("claude-sonnet-4-5", None), quarter)
     assert recording.may_be_cached == may_be_cached
+
+
+def test_the_package_loads_without_its_updater_and_can_still_be_imported_whole(machine):
+    program = """if True:
+        import sys
+        from wakeline.reports.prices import Prices
+        assert Prices.load(None).schedule("claude-sonnet-4-5", None)
+        assert "genai_prices.update_prices" not in sys.modules
+        from genai_prices import calc_price"""
+    assert machine.run(sys.executable, "-c", program).status == 0
 
 
 def test_cached_rates_last_until_the_tables_change_or_the_file_is_damaged(tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ from genai_prices.types import (
     ConditionalPrice,
     ModelInfo,
     ModelPrice,
+    PriceCalculation,
     PriceVariant,
     StartDateConstraint,
     TieredPrices,
@@ -41,7 +42,7 @@ def schedule_of(model: str, tier: str | None) -> Schedule | None:
 
     def price_at(quarter: int, context: dict[str, str] | None) -> ModelPrice:
         moment = datetime.fromtimestamp(quarter * QUARTER_S, UTC)
-        return get_snapshot().calc(Usage(), name, provider, None, moment, context).model_price
+        return _look_up(name, provider, moment, context).model_price
 
     def tariff_at(quarter: int) -> Tariff | None:
         standard = price_at(quarter, None)
@@ -53,13 +54,26 @@ def schedule_of(model: str, tier: str | None) -> Schedule | None:
         return None if price == standard else _tariff(price)
 
     try:
-        info = get_snapshot().calc(Usage(), name, provider, None, None).model
+        info = _look_up(name, provider, None, None).model
         if name.endswith(FAST_SUFFIX) and "fast" not in info.id:
             tier = tier or "fast"
         dates, hours = _changes(info)
         return dates, hours, [[tariff_at(day + hour) for hour in hours] for day in dates]
     except (LookupError, ValueError):
         return None
+
+
+def _look_up(
+    model: str, provider: str | None, moment: datetime | None, context: dict[str, str] | None
+) -> PriceCalculation:
+    return get_snapshot().calc(
+        Usage(),
+        model,
+        provider_id=provider,
+        provider_api_url=None,
+        genai_request_timestamp=moment,
+        price_context=context,
+    )
 
 
 def _changes(model: ModelInfo) -> tuple[list[int], list[int]]:

@@ -6,6 +6,8 @@ import os
 import sys
 import time
 from bisect import bisect_right
+from importlib import reload
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 
@@ -71,10 +73,25 @@ def _read_schedule(model: str, tier: str | None) -> Schedule | None:
 
 
 def _import_tables() -> ModuleType:
-    # The package's `__init__` is left out. It imports an online updater with an HTTP client,
-    # which Wakeline never uses and which takes two fifths of the package's time to load.
     if _PACKAGE not in sys.modules and (spec := find_spec(_PACKAGE)):
-        sys.modules[_PACKAGE] = module_from_spec(spec)
+        _postpone_init(spec)
     from wakeline.reports import price_tables
 
     return price_tables
+
+
+def _postpone_init(spec: ModuleSpec) -> None:
+    """Run the package's `__init__` only when one of its names is asked for.
+
+    It imports an online updater with an HTTP client, which Wakeline never uses, and which takes two
+    fifths of the package's time to load.
+    """
+    package = sys.modules[spec.name] = module_from_spec(spec)
+
+    def run_init(name: str) -> object:
+        if find_spec(f"{spec.name}.{name}"):
+            raise AttributeError(name)  # The import system then loads that submodule.
+        del vars(package)["__getattr__"]
+        return getattr(reload(package), name)
+
+    vars(package)["__getattr__"] = run_init
