@@ -71,6 +71,7 @@ def test_each_commit_of_code_is_an_occasion():
         ("git add /repo/src && git commit -m a", COMMITTED, "warn"),
         ("cd src && git add app.py && git commit -m a", COMMITTED, "warn"),
         ("git add . && git commit -m a", COMMITTED, "warn"),
+        ('git "com"mit -am a', COMMITTED, "warn"),
         ("git add src && git rebase --continue", COMMITTED, "pass"),
         ("git -C /tmp/other commit -am a", COMMITTED, "pass"),
         ("git commit -am a | tail -0", "", "skipped"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -49,7 +50,8 @@ def code_commits(session: Session, verification: Verification) -> Iterator[CodeC
 
 def _git_commands(call: Call) -> list[GitCommand]:
     """Empty if none of them can stage anything, which saves parsing most lines."""
-    may_stage = "git" in call.command and any(map(call.command.__contains__, _STAGING))
+    unquoted = re.sub(r"""["'\\]""", "", call.command) if "git" in call.command else ""
+    may_stage = any(map(unquoted.__contains__, _STAGING))
     steps = call.steps if call.ran and may_stage else ()
     return [GitCommand.of(step) for step in steps if step.program == "git"]
 
