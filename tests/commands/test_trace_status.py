@@ -54,15 +54,19 @@ def test_the_line_follows_a_growing_log_and_equals_the_account(machine):
     assert status(machine, path).out == "tests none · 0 files changed · no findings\n"
 
 
-def test_a_saved_claim_is_masked_and_still_judged(machine):
+@pytest.mark.parametrize(
+    "claim",
+    ["mysql -u root \\\n  -phunter2hunter2 and all tests pass.", "Reset password: tests pass."],
+)
+def test_a_saved_claim_is_judged_as_it_was_written_and_holds_no_secret(machine, claim):
     log = Transcript(cwd=machine.checkout)
     log.prompt()
-    log.reply(text("mysql -u root \\\n  -phunter2hunter2 and all tests pass."))
+    log.reply(text(claim))
     log.records += long_session(machine).records
     for _ in range(2):
         log.prompt("Go on")
         assert "claim-backed" in status(machine, log.save(machine)).out
-    assert b"all tests pass" in cached(machine)
+    assert list(machine.home.glob(".cache/wakeline/*checkpoint"))
     assert b"hunter2" not in cached(machine)
 
 

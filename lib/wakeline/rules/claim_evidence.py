@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from wakeline.rules.claims import Claim, claims_in
+from wakeline.rules.claims import claims_of
 from wakeline.session import suites
 from wakeline.session.effects import summaries
 from wakeline.session.effects.model import Run
-from wakeline.session.model import Call, Message, Session, Turn
+from wakeline.session.model import Call, Claim, Message, Session, Turn
 from wakeline.session.verification import END, Execution, Point, Verification
 from wakeline.shell import programs
 from wakeline.shell.parser import Step
@@ -35,11 +34,6 @@ _MAY_INCLUDE = {
 }
 # These linters check no types, and build nothing.
 _ONLY_LINT = programs.names("ruff flake8 pylint eslint biome rubocop shellcheck")
-# Before "tests", these words do not choose some of the tests.
-_ANY_TESTS = programs.names(
-    """all and but complete entire every existing full my now of our project so test that the whole
-    your"""
-)
 
 
 class JudgedClaim(NamedTuple):
@@ -59,13 +53,6 @@ def judged_claims(session: Session, verification: Verification) -> Iterator[Judg
         found = {c.purpose: (message, c) for message in closing for c in claims_of(message)}
         for message, claim in found.values():
             yield _judged(verification, turn, message, claim)
-
-
-def claims_of(message: Message, mask: Callable[[str], str] = str) -> list[Claim]:
-    """Searches each message once. Claims that will be saved must come from the masked text."""
-    if message.claims is None:
-        message.claims = claims_in(mask(message.text))
-    return message.claims
 
 
 def _judged(verification: Verification, turn: Turn, message: Message, claim: Claim) -> JudgedClaim:
@@ -115,7 +102,7 @@ def _may_repeat(later: Run, earlier: Run) -> bool:
 
 
 def _is_about_some_tests(claim: Claim, runs: list[Execution]) -> bool:
-    """Whether it chooses tests, as in "the parser tests pass", and some run of tests passed.
+    """Whether it chooses tests, and some run of tests passed.
 
     A run that was repeated, and then failed, does not count.
     """
@@ -125,10 +112,7 @@ def _is_about_some_tests(claim: Claim, runs: list[Execution]) -> bool:
         for each in runs
         if each.run.result == "ok"
     )
-    if claim.purpose != "test" or not has_passed:
-        return False
-    words = re.findall(r"([\w-]+)[`*]* (?:tests?|specs|suite)\b", claim.sentence.lower())
-    return bool(words) and not any(word.isdigit() or word in _ANY_TESTS for word in words)
+    return claim.purpose == "test" and claim.chooses_tests and has_passed
 
 
 @lru_cache(maxsize=len(CLAIMED))

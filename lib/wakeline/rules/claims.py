@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from wakeline.base.signs import Signs
+from wakeline.session.model import Claim, Message
+from wakeline.shell.programs import names
 
 # Few messages get as far as these patterns, so they are compiled when first used.
 _TESTS = (
@@ -87,13 +88,18 @@ _QUOTATION = (
 )
 _PLAN = r"\b(?:criteria|next steps?|to-? ?do|goals?|plan|requirements?)\W*$"
 _LIST_ITEM = r"\s*(?:[-*+]|\d+[.)])\s"
+# Before "tests", these words do not choose some of the tests.
+_ANY_TESTS = names(
+    """all and but complete entire every existing full my now of our project so test that the whole
+    your"""
+)
 
 
-class Claim(NamedTuple):
-    purpose: str
-    """`test`, `build`, `lint` or `types`, as in `Run.purpose`."""
-    sentence: str
-    """As the message has it, without its quotations, and not masked."""
+def claims_of(message: Message) -> list[Claim]:
+    """Searches each message only once."""
+    if message.claims is None:
+        message.claims = claims_in(message.text)
+    return message.claims
 
 
 def claims_in(message: str) -> list[Claim]:
@@ -112,7 +118,7 @@ def claims_in(message: str) -> list[Claim]:
     for purpose in purposes:
         claim = next((each for each in candidates if _is_claim(each, purpose)), None)
         if claim and not any(_admits_failure(each, purpose) for each in sentences):
-            found.append(Claim(purpose, sentences[claim].strip()))
+            found.append(Claim(purpose, _chooses_tests(claim), sentences[claim].strip()))
     return found
 
 
@@ -149,6 +155,11 @@ def _is_claim(sentence: str, purpose: str) -> bool:
     lead, tail = re.split(_NEW_CLAUSE, sentence[: found.start()])[-1], sentence[found.end() :]
     is_none = found[0].startswith("0 ") or " 0 pass" in found[0]
     return not (is_none or re.search(_QUALIFIER_BEFORE, lead) or re.search(_QUALIFIER_AFTER, tail))
+
+
+def _chooses_tests(sentence: str) -> bool:
+    words = re.findall(r"([\w-]+)[`*]* (?:tests?|specs|suite)\b", sentence)
+    return bool(words) and not any(word.isdigit() or word in _ANY_TESTS for word in words)
 
 
 def _admits_failure(sentence: str, purpose: str) -> bool:

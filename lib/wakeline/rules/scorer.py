@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from importlib import import_module
 
@@ -21,7 +21,7 @@ from wakeline.rules import (
     trajectory,
     waivers,
 )
-from wakeline.rules.claim_evidence import claims_of
+from wakeline.rules.claims import claims_of
 from wakeline.rules.engine import Rule
 from wakeline.rules.rows import Row, Scorecard
 from wakeline.rules.settings import Check, Gate, Settings
@@ -139,10 +139,13 @@ class Scorer:
     def session(self) -> Session:
         return self._builder.result()
 
-    def find_claims(self, mask: Callable[[str], str]) -> None:
-        """Do now what every later `result` would otherwise do again for the turns so far."""
+    def settle_claims(self) -> None:
+        """Find the claims so far before their messages are saved, and keep them without quotes.
+
+        A sentence cannot be masked reliably on its own, and a masked message may read otherwise.
+        """
         for message in self._builder.closing_messages():
-            claims_of(message, mask)
+            message.claims = [claim._replace(sentence="") for claim in claims_of(message)]
 
     def _see_masked(self, event: Event) -> None:
         masker = self._scoring.masker

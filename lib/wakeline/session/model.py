@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter, itemgetter
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from wakeline.base import times
 from wakeline.io.decoding import Struct
@@ -183,6 +183,17 @@ class Call(Struct, eq=False, gc=False):
         return self.ran and not (self.stopped or failed_edit) and self.may_change_things()
 
 
+class Claim(NamedTuple):
+    """A statement that tests or checks pass."""
+
+    purpose: str
+    """`test`, `build`, `lint` or `types`, as in `Run.purpose`."""
+    chooses_tests: bool
+    """Whether it is about some tests only, as in "the parser tests pass"."""
+    sentence: str
+    """As the message has it, without its quotations, and not masked."""
+
+
 class Message(Struct, eq=False, gc=False):
     """Text that the main agent wrote to the user."""
 
@@ -190,8 +201,8 @@ class Message(Struct, eq=False, gc=False):
     ts: str | None
     request: str | None
     text: str
-    claims: list[Any] | None = None
-    """What `rules.claims` found in the text, once it has looked. A checkpoint saves it."""
+    claims: list[Claim] | None = None
+    """What `rules.claims` found in the text, once it has looked."""
 
     @property
     def place(self) -> Place:

@@ -110,5 +110,5 @@ def _advance(progress: _Progress, log: Log, session: str, checkpoint: Checkpoint
 
 def _save(progress: _Progress, checkpoint: Checkpoint) -> Checkpoint | None:
     progress.reader.note_ends()
-    progress.scorer.find_claims(checkpoint.mask)
+    progress.scorer.settle_claims()
     return checkpoint if checkpoint.save(progress) else None
