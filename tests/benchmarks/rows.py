@@ -47,7 +47,9 @@ def claude_totals(machine, setting):
     setting.homes.fill(machine, "claude-code")
     _require_equal_totals(machine, setting, "claude")
     lines = "traces -A", "traces -A --cost", "traces -A --by day --cost"
-    _compare_cold(machine, setting.peer("claude"), lines, setting.rounds)
+    code = f"import gc; gc.disable(); {stages.LOAD_PRICES}; gc.freeze()"
+    loading = {"cost: load the price tables": [sys.executable, "-I", "-c", code]}
+    _compare_cold(machine, setting.peer("claude"), lines, setting.rounds, loading)
 
 
 def claude_again(machine, setting):

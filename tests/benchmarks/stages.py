@@ -56,6 +56,9 @@ STAGES = {
 }
 
 
+LOAD_PRICES = "from wakeline.reports.prices import Prices; Prices.load(None).prepare()"
+
+
 def works(harness):
     """The rows for `timing.compare`."""
     return {name: [sys.executable, __file__, name] for name in STAGES if STAGES[name][0] == harness}

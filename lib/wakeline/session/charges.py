@@ -8,6 +8,7 @@ from __future__ import annotations
 import marshal
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from wakeline.base import times
@@ -99,20 +100,19 @@ class Meter:
         self, event: Event, counts: Counts, account: Account | None, has_no_requests: bool = False
     ) -> None:
         """Add a request with its account, or the remainder of a total with None."""
-        get, ts = event.attrs.get, event.ts or self._last_time
+        attrs, ts = event.attrs, event.ts or self._last_time
+        model, alias, tier = attrs.get("model"), attrs.get("model_alias"), attrs.get("tier")
         if ts and not self._quarter_start <= ts < self._quarter_end:
             self._enter_quarter(ts)
+        fresh, written = counts.get("input", 0), counts.get("cache_write", 0)
+        read, output = counts.get("cache_read", 0), counts.get("output", 0)
         unstated: tuple[str, ...] = ()
-        try:
-            fresh, written = counts["input"], counts["cache_write"]
-            read, output = counts["cache_read"], counts["output"]
-        except KeyError:
-            fresh, written, read, output = (counts.get(kind, 0) for kind in TOKEN_KINDS)
-            unstated = tuple(kind for kind in TOKEN_KINDS if kind not in counts)
+        if not (fresh and written and read and output):
+            unstated = tuple(filterfalse(counts.__contains__, TOKEN_KINDS))
         for_an_hour = counts.get("cache_write_1h", 0)
         for_minutes = written - for_an_hour if written > for_an_hour else 0
         if account:
-            requests, context = 1, get("peak") or fresh + for_minutes + for_an_hour + read
+            requests, context = 1, attrs.get("peak") or fresh + for_minutes + for_an_hour + read
         else:  # The sizes of a total's requests are unknown, so they count as short.
             requests, context = counts.get("requests", 0), 0
             unstated += () if "requests" in counts else ("requests",)
@@ -121,9 +121,8 @@ class Meter:
             unstated += ("cache_rebuild",)
         elif "purpose" not in counts:
             cache = self._prompt_caches[account]
-            rebuilt = cache.use(event.ts, get("model"), context, read, written, for_an_hour)
+            rebuilt = cache.use(event.ts, model, context, read, written, for_an_hour)
 
-        model, alias, tier = get("model"), get("model_alias"), get("tier")
         supplier = account if unstated else None
         if has_no_requests:  # Nothing supplies what such a total lacks.
             supplier = _EMPTY_ACCOUNT
