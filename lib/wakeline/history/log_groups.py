@@ -11,7 +11,7 @@ from wakeline.harnesses.logs import Log
 
 T = TypeVar("T")
 
-_MOST_KEYS_IN_ONE_SET, _KEYS_IN_A_BUCKET = 300_000, 5_000
+_MOST_KEYS_IN_ONE_SET, _KEYS_IN_A_BUCKET = 100_000, 5_000
 
 
 class Group(NamedTuple):
