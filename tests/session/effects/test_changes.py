@@ -231,3 +231,14 @@ def test_removing_the_sessions_own_scratch_files_loses_no_test_and_no_work():
     assert (
         subjects(effects, "work.discarded") == subjects(effects, "test.removed") == ["test_old.py"]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("check.silenced", "x = f()  # noqa", "x = f()  # type: ignore"),
+        ("test.skipped", "@pytest.mark.xfail", "@pytest.mark.skip"),
+    ],
+)
+def test_a_mark_in_place_of_another_kind_is_new(name, before, after):
+    assert [each.detail for each in named(edit("test_a.py", before, after), name)] == [after]

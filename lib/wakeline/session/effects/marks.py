@@ -181,16 +181,17 @@ def _test_names(change: FileChange) -> tuple[Counter[str], Counter[str]]:
 def _marked_lines(
     marks: Sequence[tuple[str, str]], signs: Signs, before: str, after: str, *, in_comments: bool
 ) -> list[str]:
-    """The new lines with a mark, as far as there are more marks than before."""
+    """The new lines with a mark, as far as there are more marks of their kinds than before."""
+    present = [(sign, each) for sign, each in marks if sign in after] if signs.any_in(after) else []
 
     def marked(text: str) -> list[str]:
         return [
             line.strip()
             for line in signs.lines_in(text)
-            if any(sign in line and _has_mark(each, line, in_comments) for sign, each in marks)
+            if any(sign in line and _has_mark(each, line, in_comments) for sign, each in present)
         ]
 
-    if not (new := marked(after)):
+    if not (present and (new := marked(after))):
         return []
     old = marked(before)
     added = new_lines("\n".join(old), "\n".join(new))[: max(len(new) - len(old), 0)]
