@@ -7,8 +7,8 @@ from array import array
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
-from zlib import adler32, crc32
 
+from wakeline.base.checksum import checksum_of_bytes
 from wakeline.harnesses.logs import LAST_RECORD, Detail
 from wakeline.history.log_groups import Group, repeated
 from wakeline.history.reader import MOST_SESSIONS_AT_ONCE, Reader
@@ -185,8 +185,7 @@ def _analyse_one_by_one(
 
 def _checksum(text: str) -> int:
     """With 32 bits, the ids of a large history would collide, and cause needless joins."""
-    data = text.encode("utf-8", "replace")
-    return adler32(data) << 32 | crc32(data)
+    return checksum_of_bytes(text.encode("utf-8", "replace"))
 
 
 class _ScannedSession:
