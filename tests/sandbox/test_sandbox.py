@@ -11,12 +11,12 @@ from wakeline.commands.command import Command
 
 PROBE = """
 import os, socket, subprocess, sys
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Command
 
 class Probe(Command):
     name = "probe"
-    usage = "Usage: probe [options] [--root DIR]... ACT\\n" + selection.OPTIONS
+    usage = "Usage: probe [options] [--root DIR]... ACT\\n" + selection_options.OPTIONS
 
     def __init__(self, arguments):
         self.act, self.selection = arguments["ACT"], selection.Selection(arguments)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from wakeline.base import checkout, paths
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.harnesses.logs import Detail
 from wakeline.history.importer import COLUMNS, Importer, ImportResult
@@ -22,7 +22,7 @@ Usage: import-logs [options] [--root DIR]...
 
 Options:
   --dry-run           List what would be imported, and write nothing.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 
 class ImportLogs(Command):

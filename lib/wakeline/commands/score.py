@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from wakeline.base import checkout, paths, worktrees
 from wakeline.base.errors import UsageError
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.history.scan import SessionInfo
 from wakeline.io import output
@@ -41,7 +41,7 @@ Options:
   --save              Also write each scorecard to reports/evals/.
   --junit FILE        Also write JUnit XML to FILE.
   --wide              Add each rule's number of occasions. A terminal then gets every row.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "session:id layer? check verdict:verdict value detail:prose"
 SUMMARY = "session:id verdict:verdict failed warned skipped"

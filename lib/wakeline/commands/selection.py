@@ -13,7 +13,6 @@ from wakeline.base import checkout, times, worktrees
 from wakeline.base.errors import Failure, NoCheckout, UsageError
 from wakeline.base.sandbox import Needs
 from wakeline.commands.command import Arguments
-from wakeline.commands.selection_options import OPTIONS
 from wakeline.harnesses.logs import Detail, Scope, formats
 from wakeline.history import cache
 from wakeline.history.archive import Archive
@@ -28,8 +27,6 @@ from wakeline.trace.masking import mask_id
 
 if TYPE_CHECKING:
     from wakeline.trace.telemetry import Patterns
-
-__all__ = ["OPTIONS", "Selection"]
 
 _FILE_NAME = r"(?i)^-?$|[/\\]|\.(?:jsonl?|ndjson|gz|zst)$"
 

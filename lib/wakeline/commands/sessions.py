@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from wakeline.base import times
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.history.scan import SessionInfo
 from wakeline.io import output
@@ -16,7 +16,7 @@ Usage: sessions [options] [--root DIR]... [--] [FILE...]
 
 Options:
   --wide              Add each session's parent, directory, branch, pull request and log.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = """session:id harness? start:time end:time? prompts:count? calls:count errors:count
     refused:count? sources? title:text"""

@@ -10,7 +10,7 @@ import sys
 from wakeline.base import times
 from wakeline.base.errors import Failure, UsageError
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.commits import checksums, links, moments
 from wakeline.commits.blame import Blame
@@ -27,7 +27,7 @@ Usage: trace-blame [options] [--root DIR]... [--] FILE
 Options:
   -L FROM,TO          Only these lines: 10,20 or 10,+5, or 10 for the rest of the file.
   --wide              Add the trace-show command that opens each line's edit.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "line commit:id session:id ts:time? prompt:text text:code"
 WIDE = "show"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from wakeline.base.errors import UsageError
-from wakeline.commands import choices, selection
+from wakeline.commands import choices, selection_options
 from wakeline.commands.command import Arguments
 from wakeline.commands.session_table import SessionTable
 from wakeline.history.choice import load_zone
@@ -25,7 +25,7 @@ Options:
                       Keys combine, and imply --all.
   --tz ZONE           The time zone of those days; the local one unless given.
   --wide              Add ids, the exit code and the error; with --by, the last failure.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "session:id? ts:time kind? program:text purpose? result:verdict seconds:seconds what:text"
 WIDE = "call_id agent:id outcome:verdict exit_code error:text"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from wakeline.base import times
 from wakeline.base.errors import UsageError
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.commits import links, revisions
 from wakeline.commits.diffs import DiffReader
@@ -27,7 +27,7 @@ Usage: trace-commits [options] [--root DIR]... [--] [REVISION...]
 Options:
   --stdin             Read single commits from standard input, one on each line.
   --format FORMAT     markdown, a report for a pull request; or agent-trace.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "commit:id date:time session:id link share tests:verdict subject:text"
 

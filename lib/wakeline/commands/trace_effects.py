@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from wakeline.commands import choices, selection
+from wakeline.commands import choices, selection_options
 from wakeline.commands.command import Arguments
 from wakeline.commands.session_table import SessionTable
 from wakeline.io import output
@@ -26,7 +26,7 @@ Options:
   --all               Every chosen session, not only the last.
   --effect NAME       Only this effect, such as git.push, or this group, such as git.
   --wide              Add the call, the sub-agent, and the counts of tests.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "session:id? ts:time effect result:verdict subject:text detail:text"
 WIDE = "call_id agent:id passed failed skipped"

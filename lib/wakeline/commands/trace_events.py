@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.io import jsonl, output
 from wakeline.io.progress import Progress
@@ -24,7 +24,7 @@ Usage: trace-events [options] [--root DIR]... [--] [FILE...]
 Options:
   --all               Every chosen session, not only the last.
   --wide              Add the session, the sub-agent and how the event was recorded.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "ts:instant source? event outcome:verdict what:text"
 WIDE = "session:id agent:id via"

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from wakeline.base.errors import Failure, UsageError
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.export import atif, masked
 from wakeline.export.otlp import MAX_REQUEST_BYTES, as_json, environment, spans
@@ -37,7 +37,7 @@ Options:
   --all               Every chosen session, not only the last; in html, an overview.
   --protobuf          With otlp: the binary encoding, not JSON.
   --per-session       With otlp: a request for each session, one on each line.
-{selection.OPTIONS}"""
+{selection_options.OPTIONS}"""
 
 
 class TraceExport(Command):

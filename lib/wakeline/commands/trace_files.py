@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from wakeline.base import paths
 from wakeline.base.errors import UsageError
-from wakeline.commands import selection
+from wakeline.commands import selection_options
 from wakeline.commands.command import Arguments
 from wakeline.commands.session_table import SessionTable
 from wakeline.io import output, styled
@@ -32,7 +32,7 @@ Options:
   --path GLOB         Only these files, as in .gitignore. Without --patch, it implies --all.
   --patch             Print the changes as a diff.
   --wide              Add the time and number of changes, and where the file is.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "session:id path:path change added:count removed:count via?"
 WIDE = "ts:time changes result:verdict area old_path:path pattern:path"

@@ -9,7 +9,7 @@ from itertools import chain
 
 from wakeline.base import times
 from wakeline.base.sandbox import Needs
-from wakeline.commands import choices, selection
+from wakeline.commands import choices, selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.history import streaming
 from wakeline.history.scan import SessionInfo
@@ -32,7 +32,7 @@ Options:
   --role ROLE         Only this role: prompt, message, command, edit, input or output.
   --all               Every chosen session, which is the default.
   --wide              Add the tool, call and sub-agent; with -l or -c, the title.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = "session:id ts:time role text:prose"
 WIDE = "tool call_id agent:id"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from wakeline.base.errors import Failure, UsageError
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.history import cache
 from wakeline.history.scan import SessionInfo
@@ -33,7 +33,7 @@ Options:
   --at MOMENT         The conversation around a call's id, or a time.
   -f, --follow        Print the conversation of a running session as it grows.
   --format FORMAT     text or markdown.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 CONVERSATION, CONVERSATION_WIDE = "session ts role result text", "detail call-id agent diff output"
 _ENTRIES_BEFORE_FOLLOWING = 10

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from wakeline.base import times
 from wakeline.base.errors import Failure, UsageError
 from wakeline.base.sandbox import Needs
-from wakeline.commands import selection
+from wakeline.commands import selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.history.scan import SessionInfo
 from wakeline.io import output
@@ -32,7 +32,7 @@ Options:
                       branch or session; by several if repeated, or as in a,b.
   --tz ZONE           The time zone of those days; the local one unless given.
   --cost              Add an estimate in US dollars, at list prices.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 COLUMNS = """session start:time reqs:count peak:count out:count panel? edits?
     sub-in:count? sub-out:count? rev-peak:count?"""

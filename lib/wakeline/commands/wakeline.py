@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from wakeline.base.errors import UsageError
 from wakeline.base.sandbox import Needs
-from wakeline.commands import dispatch, selection
+from wakeline.commands import dispatch, selection, selection_options
 from wakeline.commands.command import Arguments, Command
 from wakeline.history.scan import SessionInfo
 from wakeline.io import output, styled
@@ -30,7 +30,7 @@ Options:
   -n COUNT            The latest COUNT sessions; 10, unless a time, a file or an id chooses them.
   --all               Every chosen session.
   --wide              In rows, add the known cost, pull request, directory and resume command.
-{selection.OPTIONS}{output.OPTIONS}"""
+{selection_options.OPTIONS}{output.OPTIONS}"""
 
 _RECENT = 10
 
