@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import sys
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
@@ -24,13 +23,6 @@ TOTALS = {
 SMALL = 0xFFFF0000
 RARE_PHRASE = "the lighthouse server timed out"
 STATUS_LOG_BYTES, NEW_LINES = 20 * 10**6, 3
-# `io.decoding` is msgspec without a backport that it does not need.
-STATUS_IMPORTS = {
-    "import its libraries": "ctypes, docopt, pickle, platformdirs, stringzilla, tree_sitter, "
-    "ujson, wakeline.io.decoding",
-    "and its own code": "platformdirs, tree_sitter, wakeline.commands.trace_status, "
-    "wakeline.reports.status.reading",
-}
 SESSION_ID = re.compile(rb'"(sessionId|session_id)":"[^"]*"')
 
 
@@ -47,9 +39,7 @@ def claude_totals(machine, setting):
     setting.homes.fill(machine, "claude-code")
     _require_equal_totals(machine, setting, "claude")
     lines = "traces -A", "traces -A --cost", "traces -A --by day --cost"
-    code = f"import gc; gc.disable(); {stages.LOAD_PRICES}; gc.freeze()"
-    loading = {"cost: load the price tables": [sys.executable, "-I", "-c", code]}
-    _compare_cold(machine, setting.peer("claude"), lines, setting.rounds, loading)
+    _compare_cold(machine, setting.peer("claude"), lines, setting.rounds, stages.PRICES)
 
 
 def claude_again(machine, setting):
@@ -106,10 +96,7 @@ def status(machine, setting):
             file.writelines(islice(lines, NEW_LINES))
 
     rounds = 6 * setting.rounds
-    works = named("trace-status", suffix=", 20 MB, after a few new lines")
-    for name, modules in STATUS_IMPORTS.items():
-        code = f"import gc; gc.disable(); import {modules}; gc.freeze()"
-        works[f"trace-status: {name}"] = [sys.executable, "-I", "-c", code]
+    works = named("trace-status", suffix=", 20 MB, after a few new lines") | stages.STATUS_IMPORTS
     compare(machine, BARE_PYTHON, works, rounds, _every(1 + len(works), grow), lambda: given)
     works = named("trace-status", suffix=", 20 MB, unchanged")
     compare(machine, BARE_PYTHON, works, rounds, stdin=lambda: given)

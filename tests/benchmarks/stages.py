@@ -56,7 +56,27 @@ STAGES = {
 }
 
 
-LOAD_PRICES = "from wakeline.reports.prices import Prices; Prices.load(None).prepare()"
+def _start_up(code):
+    """The collector would take time that it does not take in a command."""
+    return [sys.executable, "-I", "-c", f"import gc; gc.disable(); {code}; gc.freeze()"]
+
+
+PRICES = {
+    "cost: load the price tables": _start_up(
+        "from wakeline.reports.prices import Prices; Prices.load(None).prepare()"
+    )
+}
+STATUS_IMPORTS = {
+    # `io.decoding` is msgspec without a backport that it does not need.
+    "trace-status: import its libraries": _start_up(
+        "import ctypes, docopt, pickle, platformdirs, stringzilla, tree_sitter, ujson, "
+        "wakeline.io.decoding"
+    ),
+    "trace-status: and its own code": _start_up(
+        "import platformdirs, tree_sitter, wakeline.commands.trace_status, "
+        "wakeline.reports.status.reading"
+    ),
+}
 
 
 def works(harness):

@@ -134,7 +134,7 @@ def test_results_between_the_calls_of_a_response_do_not_split_it(log, tmp_path, 
     assert decoded == [0, 1, 4, 6]
 
 
-def test_the_results_of_a_sub_agent_with_request_ids_are_not_decoded(log, tmp_path, decoded):
+def test_the_results_of_a_sub_agent_with_the_apis_ids_are_not_decoded(log, tmp_path, decoded):
     log.reply("msg", use("Agent", "toolu_a", subagent_type="reviewer"))
     for number in 1, 2, 3:
         log.agent_step(f"msg_01{number}", 100 * number, requestId=f"req_{number}")
